@@ -60,10 +60,10 @@ func observedFactor(cov program.Symmetric, mask gaps.Mask) program.CholeskyFacto
 func given(a moments, cross program.Value, rest moments, y program.Value, mask gaps.Mask) updated {
 	f := observedFactor(a.cov, mask)
 	w := f.L.Solve(cross)
-	surprise, logEvidence := posterior.Whitened(f, mask.Keep(y.Sub(a.mean)), mask.Count())
-	cov := settle(rest.cov.MinusProduct(w.T(), w), rest.cov.Diagonal(), f.Loss, max(a.cov.Order(), rest.cov.Order()))
+	whitened, logEvidence := posterior.Whitened(f, mask.Keep(y.Sub(a.mean)), mask.Count())
+	cov := clampVariances(rest.cov.MinusProduct(w.T(), w), rest.cov.Diagonal(), f.Loss, max(a.cov.Order(), rest.cov.Order()))
 	cov = posterior.Mended(cov, rest.cov.Diagonal())
-	return updated{moments: moments{rest.mean.PlusProduct(w.T(), surprise), cov}, logEvidence: logEvidence}
+	return updated{moments: moments{rest.mean.PlusProduct(w.T(), whitened), cov}, logEvidence: logEvidence}
 }
 
 // givenByPrecision returns moments that are right at the gaps: Λ_bb⁻¹ and μ_b − Λ_bb⁻¹Λ_ba(a − μ_a).

@@ -109,10 +109,10 @@ func (x exactNormal) update(h, r, y exactMatrix) exactNormal {
 	if precision == nil {
 		return exactNormal{x.mean, x.cov, math.NaN()}
 	}
-	cross, surprise := h.times(x.cov), y.minus(expected.mean)
-	gain, quadratic := cross.t().times(precision), surprise.t().times(precision).times(surprise).rounded().At(0, 0)
+	cross, innovation := h.times(x.cov), y.minus(expected.mean)
+	gain, quadratic := cross.t().times(precision), innovation.t().times(precision).times(innovation).rounded().At(0, 0)
 	return exactNormal{
-		x.mean.plus(gain.times(surprise)), x.cov.minus(gain.times(cross)),
+		x.mean.plus(gain.times(innovation)), x.cov.minus(gain.times(cross)),
 		x.logEvidence - (quadratic+logDet+float64(len(y))*math.Log(2*math.Pi))/2,
 	}
 }

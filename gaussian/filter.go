@@ -57,18 +57,18 @@ func carefulStarts(n, steps int) []int {
 	return slices.Compact(append(starts, steps))
 }
 
-// filtering takes the first steps in factored form, and the others in the short one.
+// filtering takes the first steps in factored form, and the others in covariance form.
 func filtering(factored int, c run.Choices) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind) {
 		prior, f := readMoments(b), startFilter(b, kind, c)
-		var x tracker
+		var x estimator
 		if factored > 0 {
-			x = startFactored(prior)
+			x = startFactoredForm(prior)
 			f.follow(x, 0, factored)
 			prior = x.current()
 		}
 		if steps := f.series.Height(); factored < steps || steps == 0 {
-			x = startPlain(prior)
+			x = startCovarianceForm(prior)
 			f.follow(x, factored, steps)
 		}
 		if c.Has(wantLastOnly) {
@@ -79,7 +79,7 @@ func filtering(factored int, c run.Choices) gaps.Method {
 	}
 }
 
-// A filter takes a tracker through a series, and keeps the record.
+// A filter takes an estimator through a series, and keeps the record.
 type filter struct {
 	series   program.Value
 	kind     gaps.Kind
@@ -107,24 +107,24 @@ func startFilter(b *program.Builder, kind gaps.Kind, c run.Choices) filter {
 }
 
 // follow takes the steps from, …, to − 1. The prior is already that of step 0.
-func (f filter) follow(x tracker, from, to int) {
+func (f filter) follow(x estimator, from, to int) {
 	if from == 0 && to > 0 {
 		f.observe(x, program.At(0))
 		from++
 	}
 	f.series.Builder().Loop(to-from, func(t program.Span) {
-		x.advance()
+		x.predict()
 		f.observe(x, t.Shifted(from))
 	})
 }
 
-func (f filter) observe(x tracker, t program.Span) {
+func (f filter) observe(x estimator, t program.Span) {
 	b, mask := f.series.Builder(), f.kind.MaskAt(f.series, t)
 	r := f.sensors.read(f.series.Rows(t).T(), mask)
 	if condition.Wanted(b) {
 		b.Unchecked(func() { f.worstCondition.Set(f.worstCondition.Max(r.condition(x.current().cov))) })
 	}
-	f.logEvidence.Add(x.observe(r))
+	f.logEvidence.Add(x.update(r))
 	f.count.Set(f.count.Add(mask.Count()))
 	if !f.lastOnly {
 		now := x.current()

@@ -46,12 +46,12 @@ func predict(b *program.Builder, c run.Choices) {
 	posterior.RequireVariances(s.variances)
 	checkCovariances(c, x.cov)
 	s.checkNoise(c, gaps.Complete(b, s.h.Height()))
-	cov, cross := s.spread(x.cov.Full())
+	cov, cross := s.predictedCov(x.cov.Full())
 	mean := s.h.Times(x.mean)
 	if b.Has("Offset") {
 		mean = mean.Add(b.Matrix("Offset"))
 	}
-	moments{mean, settle(cov, s.terms(x.cov.Diagonal()), b.Const(1), x.cov.Order())}.output()
+	moments{mean, clampVariances(cov, s.termSizes(x.cov.Diagonal()), b.Const(1), x.cov.Order())}.output()
 	if c.Has(wantCross) {
 		b.Output("cross", cross.T())
 	}
@@ -78,8 +78,8 @@ func (s sensors) withNoise(r program.Symmetric) sensors {
 	return sensors{s.h, r.Diagonal(), r, r.Order() > 1}
 }
 
-// spread returns HΣHᵀ + R and HΣ, given both triangles of Σ.
-func (s sensors) spread(cov program.Value) (program.Symmetric, program.Value) {
+// predictedCov returns HΣHᵀ + R and HΣ, given both triangles of Σ.
+func (s sensors) predictedCov(cov program.Value) (program.Symmetric, program.Value) {
 	cross := s.h.Times(cov)
 	if s.correlated {
 		return s.r.PlusProduct(cross, s.h.T()), cross
@@ -87,8 +87,10 @@ func (s sensors) spread(cov program.Value) (program.Symmetric, program.Value) {
 	return program.SymmetricProduct(cross, s.h.T()).PlusDiagonal(s.variances), cross
 }
 
-// terms returns Σⱼ hᵢⱼ²Σⱼⱼ, the size of what adds up to the diagonal of HΣHᵀ.
-func (s sensors) terms(variances program.Value) program.Value { return s.h.Square().Times(variances) }
+// termSizes returns Σⱼ hᵢⱼ²Σⱼⱼ, the size of what adds up to the diagonal of HΣHᵀ.
+func (s sensors) termSizes(variances program.Value) program.Value {
+	return s.h.Square().Times(variances)
+}
 
 // checkNoise is checkCovariances for the observed block of R. Every method looks at a diagonal one anyway.
 func (s sensors) checkNoise(c run.Choices, mask gaps.Mask) {
@@ -132,11 +134,14 @@ func (s sensors) read(y program.Value, mask gaps.Mask) readings {
 	return readings{masked, mask.Keep(y), s.variances, mask}
 }
 
+// innovation returns the readings less their prediction.
+func (r readings) innovation(mean program.Value) program.Value { return r.y.MinusProduct(r.h, mean) }
+
 // condition estimates the condition number of the observed block of HΣHᵀ + R, without forming it if it is large.
 func (r readings) condition(cov program.Symmetric) program.Value {
 	if k, n := r.h.Dims(); k > n && !r.correlated {
 		return condition.OfFactorModel(r.variances.Repeated(k, 1), r.h.Times(posterior.Semidefinite(cov).Root()), r.mask)
 	}
-	spread, _ := r.spread(cov.Full())
-	return condition.OfCovariance(spread, r.mask)
+	innovationCov, _ := r.predictedCov(cov.Full())
+	return condition.OfCovariance(innovationCov, r.mask)
 }

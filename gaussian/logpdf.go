@@ -99,7 +99,7 @@ func (f factors) dense() program.Value {
 	z := f.mask.Noise(f.z)
 	posterior.RequireVariances(z)
 	cov := lowrank.CholeskyOfSum(program.SymmetricProduct(f.u, f.u.T()).PlusDiagonal(z))
-	cov.Loss.RequireAtMost(updateLimit(z.Builder()), engine.Inaccurate)
+	requireSmallPivotLoss(cov)
 	_, logDensity := posterior.Whitened(cov, f.residual, f.mask.Count())
 	return logDensity
 }

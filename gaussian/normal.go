@@ -15,7 +15,6 @@ package gaussian
 
 import (
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -97,28 +96,4 @@ func readMoments(b *program.Builder) moments { return moments{b.Matrix("Mean"), 
 func (m moments) output() {
 	m.mean.Builder().Output("mean", m.mean)
 	m.mean.Builder().Output("cov", m.cov)
-}
-
-// settle returns a covariance that was computed from one of order n, by terms whose variances had
-// the given sizes. A variance below zero becomes zero if the input's leeway, or loss times the tolerable
-// rounding error, explains it, and else fails the member.
-func settle(cov program.Symmetric, sizes, loss program.Value, n int) program.Symmetric {
-	b := loss.Builder()
-	allowed := loss.Scale(b.Tolerable() * b.Epsilon()).Max(b.Const(posterior.Leeway(n)))
-	sizes.MulAdd(allowed, cov.Diagonal()).Neg().RequireAtMost(0, engine.NotPositiveDefinite)
-	cov = cov.Clone()
-	cov.Diagonal().Set(cov.Diagonal().Max(b.Const(0)))
-	return cov
-}
-
-// updateLimit is the greatest guard with which a shortcut's result is kept.
-func updateLimit(b *program.Builder) float64 { return b.Tolerable() / 4 }
-
-// checkCovariances fails a member with an impossible covariance, if the caller has asked for that.
-func checkCovariances(c run.Choices, covariances ...program.Symmetric) {
-	if c.CheckCovariances {
-		for _, cov := range covariances {
-			posterior.RequireCovariance(cov)
-		}
-	}
 }

@@ -86,21 +86,19 @@ func product(first, second moments) (moments, program.Value) {
 	b := first.mean.Builder()
 	posterior.RequireVariances(first.cov.Diagonal().Min(second.cov.Diagonal()))
 	sum := first.cov.Add(second.cov).TryCholesky()
-	sum.Loss.RequireAtMost(updateLimit(b), engine.Inaccurate)
+	requireSmallPivotLoss(sum)
 	w1, w2 := sum.L.Solve(first.cov.Full()), sum.L.Solve(second.cov.Full())
 
 	x := w1.T().Times(w2)
-	deviations := x.Diagonal().Sqrt()
-	allowed := deviations.Scale(updateLimit(b) * b.Epsilon())
-	x.Sub(x.T()).Abs().MinusProduct(allowed, deviations.T()).RequireAtMost(0, engine.Inaccurate)
+	requireSymmetric(x)
 
-	gap, logZ := posterior.Whitened(sum, second.mean.Sub(first.mean), first.all().Count())
-	mean := first.isSurerThan(second).Select(first.mean.PlusProduct(w1.T(), gap), second.mean.MinusProduct(w2.T(), gap))
+	whitened, logZ := posterior.Whitened(sum, second.mean.Sub(first.mean), first.all().Count())
+	mean := first.hasLessVariance(second).Select(first.mean.PlusProduct(w1.T(), whitened), second.mean.MinusProduct(w2.T(), whitened))
 	return moments{mean, x.AsSymmetric().Map(program.Add, x.T()).Map(program.Mul, b.Const(0.5))}, logZ
 }
 
-// isSurerThan returns 1 for each entry in which m has less variance.
-func (m moments) isSurerThan(other moments) program.Value {
+// hasLessVariance returns 1 for each entry in which m has less variance.
+func (m moments) hasLessVariance(other moments) program.Value {
 	return m.cov.Diagonal().Less(other.cov.Diagonal())
 }
 
@@ -108,7 +106,7 @@ func (m moments) isSurerThan(other moments) program.Value {
 // and the next and loses digits, so here too each comes from the side with less variance.
 func productAsUpdate(first, second moments) (moments, program.Value) {
 	post, mirrored := first.updatedWith(second), second.updatedWith(first)
-	return moments{first.isSurerThan(second).Select(post.mean, mirrored.mean), post.cov}, post.logEvidence
+	return moments{first.hasLessVariance(second).Select(post.mean, mirrored.mean), post.cov}, post.logEvidence
 }
 
 // updatedWith takes the other's mean as a reading of m, and its covariance as the noise.
@@ -136,8 +134,8 @@ func quotient(requireCovariance func(program.Symmetric)) combination {
 		requireCovariance(first.cov)
 		d := second.cov.Map(program.Sub, first.cov.Lower()).CholeskyOfDifference(second.cov.Diagonal())
 		w := d.L.Solve(first.cov.Full())
-		gap, logDensity := posterior.Whitened(d, first.mean.Sub(second.mean), first.all().Count())
+		whitened, logDensity := posterior.Whitened(d, first.mean.Sub(second.mean), first.all().Count())
 		logZ := second.cov.Cholesky().LogDet().Sub(d.LogDet()).Sub(logDensity)
-		return moments{first.mean.PlusProduct(w.T(), gap), first.cov.PlusProduct(w.T(), w)}, logZ
+		return moments{first.mean.PlusProduct(w.T(), whitened), first.cov.PlusProduct(w.T(), w)}, logZ
 	}
 }

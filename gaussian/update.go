@@ -63,41 +63,39 @@ func updating(update func(moments, readings) updated, c run.Choices) gaps.Method
 	}
 }
 
-// inFunctionSpace is the short form: with LLᵀ = HΣHᵀ + R and W = L⁻¹HΣ, the covariance is
-// Σ − WᵀW. It flags the member if a variance, a pivot or the diagonal of HΣHᵀ cancels.
 func inFunctionSpace(prior moments, r readings) updated {
-	return shortForm(prior, r, prior.cov.Diagonal().Clone())
+	return inCovarianceForm(prior, r, prior.cov.Diagonal().Clone())
 }
 
-// shortForm is inFunctionSpace for a prior whose rounding errors go with the given variances.
-func shortForm(prior moments, r readings, variances program.Value) updated {
-	b := r.y.Builder()
-	limit, minusLimit := updateLimit(b), b.Const(-updateLimit(b))
+// inCovarianceForm is the textbook update: with LLᵀ = HΣHᵀ + R and W = L⁻¹HΣ, the covariance is
+// Σ − WᵀW. The prior's rounding errors are in proportion to the given variances.
+func inCovarianceForm(prior moments, r readings, variances program.Value) updated {
 	cov := prior.cov.Full()
-	spread, cross := r.spread(cov)
-	spread.Diagonal().MulAdd(minusLimit, r.terms(variances)).Max(r.variances.Neg()).RequireAtMost(0, engine.Inaccurate)
-	s := spread.TryCholesky()
-	s.Loss.RequireAtMost(limit, engine.Inaccurate)
+	innovationCov, cross := r.predictedCov(cov)
+	requireNoCancellation(innovationCov.Diagonal(), r.termSizes(variances))
+	requireNotNegative(r.variances)
+	s := innovationCov.TryCholesky()
+	requireSmallPivotLoss(s)
 
 	w := s.L.Solve(cross)
-	surprise, logEvidence := posterior.Whitened(s, r.y.MinusProduct(r.h, prior.mean), r.mask.Count())
-	post := moments{prior.mean.PlusProduct(w.T(), surprise), cov.AsSymmetric().MinusProduct(w.T(), w)}
-	post.cov.Diagonal().MulAdd(minusLimit, variances).RequireAtMost(0, engine.Inaccurate)
+	whitened, logEvidence := posterior.Whitened(s, r.innovation(prior.mean), r.mask.Count())
+	post := moments{prior.mean.PlusProduct(w.T(), whitened), cov.AsSymmetric().MinusProduct(w.T(), w)}
+	requireNoCancellation(post.cov.Diagonal(), variances)
 	return updated{post, logEvidence, s.L.T().Solve(w).T()}
 }
 
 // inWeightSpace writes x = μ + Cw with CCᵀ = Σ, and regresses on w with the features HC.
 func inWeightSpace(prior moments, r readings) updated {
 	b := r.y.Builder()
-	h, residual, z, logDetR := r.h, r.y.MinusProduct(r.h, prior.mean), r.given, b.Const(0)
+	h, innovation, z, logDetR := r.h, r.innovation(prior.mean), r.given, b.Const(0)
 	weighted := h.Div(r.variances) // R⁻¹H
 	if r.correlated {
 		noise := r.r.Cholesky()
-		h, residual, z, logDetR = noise.L.Solve(h), noise.L.Solve(residual), b.Const(1), noise.LogDet()
+		h, innovation, z, logDetR = noise.L.Solve(h), noise.L.Solve(innovation), b.Const(1), noise.LogDet()
 		weighted = noise.L.T().Solve(h)
 	}
 	c := prior.cov.CholeskyRoot().Full()
-	fit := posterior.Regress(z, lowrank.Mixed(h, c), residual, r.mask, updateLimit(b))
+	fit := posterior.Regress(z, lowrank.Mixed(h, c), innovation, r.mask, lossLimit(b))
 	root := fit.Core.L.Solve(c.T())
 	return updated{
 		moments:     moments{prior.mean.PlusProduct(c, fit.Weights), program.SymmetricProduct(root.T(), root)},
@@ -106,14 +104,15 @@ func inWeightSpace(prior moments, r readings) updated {
 	}
 }
 
+// inFactoredForm is the careful update, which finds no variance by subtraction.
 func inFactoredForm(prior moments, r readings) updated {
 	x := posterior.Factor(prior.mean, prior.cov)
-	logEvidence, gain := r.takenBy(x)
+	logEvidence, gain := r.applyTo(x)
 	return updated{moments{x.Mean, x.Cov()}, logEvidence, gain}
 }
 
-// takenBy updates x with the readings, after making their noises independent.
-func (r readings) takenBy(x posterior.Factored) (logEvidence, gain program.Value) {
+// applyTo updates x with the readings, one at a time. With PᵀRP = LDLᵀ, the readings L⁻¹Pᵀy have independent noises.
+func (r readings) applyTo(x posterior.Factored) (logEvidence, gain program.Value) {
 	independent := posterior.Readings{H: r.h, Y: r.y, Noise: r.variances, Sizes: r.h}
 	var noise posterior.Pivoted
 	var l program.Triangular

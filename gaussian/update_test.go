@@ -153,7 +153,7 @@ func TestAFilterStaysSoundOverALongSeries(t *testing.T) {
 }
 
 // filterLong tracks a position and its speed. With these noises the covariance settles at
-// [[3, 2], [2, 4]], and a surprise has the variance 16.
+// [[3, 2], [2, 4]], and an innovation has the variance 16.
 func filterLong[T engine.Float](t *testing.T, steps int, doubt T) {
 	matrix := func(values ...T) engine.Batch[T] { return engine.SharedMatrix(values, len(values)/2, 2) }
 	model := gaussian.StateSpace[T]{

@@ -22,6 +22,7 @@ const (
 // positive semidefinite than rounding explains. It takes n³/3 operations.
 func RequireCovariance(s program.Symmetric) { requireDefiniteWith(s, slack(s)) }
 
+// requireDefiniteWith fails the member with NotPositiveDefinite unless sᵢᵢ ≥ 0 and s + diag(slack) ≻ 0.
 func requireDefiniteWith(s program.Symmetric, slack program.Value) {
 	RequireVariances(s.Diagonal())
 	s.PlusDiagonal(slack).TryCholesky().Loss.RequireAtMost(1/slack.Builder().Tiny(), program.NotPositiveDefinite)

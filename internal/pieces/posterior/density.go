@@ -24,7 +24,7 @@ func Whitened(f program.CholeskyFactor, r, count program.Value) (e, logDensity p
 	return e, LogDensity(e.ColumnDots(e), f.LogDet(), count)
 }
 
-// RequireVariances fails the member with NotPositiveDefinite if an entry is negative.
+// RequireVariances fails the member with NotPositiveDefinite unless v ≥ 0.
 func RequireVariances(v program.Value) { v.Neg().RequireAtMost(0, program.NotPositiveDefinite) }
 
 // A Regression is the posterior N(Weights, N⁻¹) of w ~ N(0, I), given y = Uw + noise.
@@ -49,18 +49,26 @@ func Regress(z program.Value, u lowrank.Loadings, y program.Value, mask gaps.Mas
 }
 
 // Assess completes a regression whose weights t are known. Its quadratic form is the sum of
-// squares q = rᵀZ⁻¹r + tᵀt, with r = y − Ut, and its guard is max(κ, εκτ²/(1 + q)).
+// squares q = rᵀZ⁻¹r + tᵀt, with r = y − Ut.
 func Assess(m lowrank.Covariance, t, z, y, count program.Value, limit float64) Regression {
-	b, residual := t.Builder(), m.Residual(y, t)
+	residual := m.Residual(y, t)
 	quadratic := residual.Mul(z.Reciprocal()).ColumnDots(residual).Add(t.ColumnDots(t))
-	cancellation := m.Sensitivity(t).Scale(b.Epsilon()).Div(quadratic.Add(b.Const(1)))
-	cancellation.Max(m.Core.Loss).RequireAtMost(limit, program.Inaccurate)
+	requireAccurateRegression(m.Core.Loss, m.Sensitivity(t), quadratic, limit)
 
 	logDetZ := z.SumLog()
 	if z.Height() == 1 {
 		logDetZ = logDetZ.Mul(count)
 	}
 	return Regression{t, m.Core, LogDensity(quadratic, logDetZ.Add(m.Core.LogDet()), count)}
+}
+
+// requireAccurateRegression flags the member unless the core's loss κ, and the rounding error that
+// the residual brings into the quadratic form q, are small. With the sensitivity κτ², that is
+//
+//	max(κ, εκτ²/(1 + q)) ≤ limit.
+func requireAccurateRegression(loss, sensitivity, quadratic program.Value, limit float64) {
+	b := loss.Builder()
+	sensitivity.Scale(b.Epsilon()).Div(quadratic.Add(b.Const(1))).Max(loss).RequireAtMost(limit, program.Inaccurate)
 }
 
 // A Total is a sum of many terms that carries its own rounding error along (Kahan, 1965).

@@ -36,24 +36,30 @@ func (f Factored) Observe(r Readings, count program.Value, each func(i program.S
 	b, k := count.Builder(), r.H.Height()
 	RequireVariances(r.Noise)
 	noise := r.Noise.Repeated(k, 1)
-	surprises, variances := b.Blank(k, 1), b.Blank(k, 1)
+	innovations, variances := b.Blank(k, 1), b.Blank(k, 1)
 	b.Loop(k, func(i program.Span) {
 		h := r.H.Rows(i)
-		least := noise.Rows(i).Select(b.Const(0), f.roundingVariance(r.Sizes.Rows(i)))
+		rounding := noise.Rows(i).Select(b.Const(0), f.roundingVariance(r.Sizes.Rows(i)))
 		if r.NoiseError.Builder() != nil {
-			least = least.Add(r.NoiseError.Rows(i))
+			rounding = rounding.Add(r.NoiseError.Rows(i))
 		}
-		cross, variance := f.shrink(h, noise.Rows(i))
-		variance.Sub(least).RequirePositive(program.NotPositiveDefinite)
-		surprise, gain := r.Y.Rows(i).MinusProduct(h, f.Mean), cross.Div(variance)
-		f.Mean.Set(gain.MulAdd(surprise, f.Mean))
-		surprises.Rows(i).Set(surprise)
+		cross, variance := f.biermanUpdate(h, noise.Rows(i))
+		requireAboveRounding(variance, rounding)
+		innovation, gain := r.Y.Rows(i).MinusProduct(h, f.Mean), cross.Div(variance)
+		f.Mean.Set(gain.MulAdd(innovation, f.Mean))
+		innovations.Rows(i).Set(innovation)
 		variances.Rows(i).Set(variance)
 		if each != nil {
 			each(i, gain)
 		}
 	})
-	return LogDensity(surprises.Div(variances).ColumnDots(surprises), variances.SumLog(), count)
+	return LogDensity(innovations.Div(variances).ColumnDots(innovations), variances.SumLog(), count)
+}
+
+// requireAboveRounding fails the member with NotPositiveDefinite unless an innovation's variance is
+// more than rounding errors could have left of zero: variance > rounding.
+func requireAboveRounding(variance, rounding program.Value) {
+	variance.Sub(rounding).RequirePositive(program.NotPositiveDefinite)
 }
 
 // roundingVariance returns what hᵀΣh may come to by rounding alone.
@@ -63,46 +69,52 @@ func (f Factored) roundingVariance(h program.Value) program.Value {
 }
 
 const (
-	// shrinkPanel is how many columns take their running sums from one product.
-	shrinkPanel = 16
-	// steepestGain is the most by which a correction may amplify its own rounding error.
-	steepestGain = 64
+	// biermanPanel is how many columns take their running sums from one product.
+	biermanPanel = 16
+	// mostAmplification is the most by which a correction may amplify its own rounding error.
+	mostAmplification = 64
 )
 
-// shrink is Bierman's update of C and D for one reading, and returns Σh and hᵀΣh + r. With
+// biermanUpdate updates C and D for one reading, and returns Σh and hᵀΣh + r. With
 // p = Cᵀh and the running sums αⱼ = r + Σᵢ≤ⱼ dᵢpᵢ² and sⱼ = Σᵢ≤ⱼ dᵢpᵢcᵢ,
 //
 //	dⱼ′ = dⱼ·αⱼ₋₁/αⱼ  and  cⱼ′ = cⱼ − sⱼ₋₁·pⱼ/αⱼ₋₁.
 //
 // That difference cancels along h under a vague prior, so it is corrected to what it must be
 // there: hᵀcⱼ′ = r·pⱼ/αⱼ₋₁.
-func (f Factored) shrink(h, noise program.Value) (cross, variance program.Value) {
+func (f Factored) biermanUpdate(h, noise program.Value) (cross, variance program.Value) {
 	b, n := h.Builder(), h.Width()
 	zero, projection := b.Const(0), h.Times(f.C)
 	// What an exact reading leaves of an entry must be zero, not rounding error, or the
 	// next one would learn from it.
 	negligible := noise.Select(zero, b.Const(b.PivotFloor(n)))
 	cross, variance = b.Zeros(n, 1), noise.Clone()
-	b.Panels(n, shrinkPanel, func(columns program.Span) {
+	b.Panels(n, biermanPanel, func(columns program.Span) {
 		c, d, p := f.C.Cols(columns), f.D.Rows(columns).T(), projection.Cols(columns)
-		earlier := lowerOnes(b, columns.Len()).Sub(b.Identity(columns.Len())).T()
+		strictlyUpper := lowerOnes(b, columns.Len()).Sub(b.Identity(columns.Len())).T()
 		weights := d.Mul(p)
-		shares := weights.Mul(p)
-		before := variance.PlusProduct(shares, earlier)
-		after := before.Add(shares)
-		sums := cross.Repeated(c.Dims()).Clone()
-		sums.AddProduct(c, earlier, weights.T())
+		terms := weights.Mul(p)
+		before := variance.PlusProduct(terms, strictlyUpper) // αⱼ₋₁
+		after := before.Add(terms)                           // αⱼ
+		sums := cross.Repeated(c.Dims()).Clone()             // sⱼ₋₁
+		sums.AddProduct(c, strictlyUpper, weights.T())
 		cross.AddProduct(c, weights.T())
 		variance.Set(after.Cols(program.At(columns.Len() - 1)))
 
 		gains := before.Select(sums.Div(before), zero)
 		next := c.Sub(gains.Mul(p))
-		miss := before.Select(noise.Div(before).Mul(p), p).MinusProduct(h, next)
-		next = gains.MulAdd(h.Abs().Times(gains.Abs()).Less(b.Const(steepestGain)).Select(miss, zero), next)
-		c.Set(next.Abs().Less(c.Abs().Mul(negligible)).Select(zero, next))
+		residual := before.Select(noise.Div(before).Mul(p), p).MinusProduct(h, next)
+		stable := h.Abs().Times(gains.Abs()).Less(b.Const(mostAmplification))
+		next = gains.MulAdd(stable.Select(residual, zero), next)
+		c.Set(flushed(next, c.Abs().Mul(negligible)))
 		d.Set(after.Select(d.Mul(before.Div(after)), d))
 	})
 	return cross, variance
+}
+
+// flushed returns v with zeros where |v| < rounding.
+func flushed(v, rounding program.Value) program.Value {
+	return v.Abs().Less(rounding).Select(v.Builder().Const(0), v)
 }
 
 // Advance moves to Fx + noise, in O(n³) operations. This is Thornton's time update: the rows

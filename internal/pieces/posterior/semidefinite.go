@@ -17,28 +17,34 @@ func Semidefinite(s program.Symmetric) Pivoted {
 	weights := allowed.Builder().Const(Leeway(s.Order())).Div(allowed).Sqrt() // about 1/deviation
 	return pivoted(s, s.Diagonal(), func(e elimination) program.Value {
 		column := e.column.Mul(weights)
-		overdrawn := column.Square().Div(e.pivot).Sub(e.remaining.Mul(weights).Mul(weights))
-		dropped := column.Abs().Greatest().Mul(weights.ColumnDots(e.pick))
-		return e.sound.Mul(e.open.Mul(overdrawn).Greatest().Less(dropped))
+		errorIfKept := column.Square().Div(e.pivot).Sub(e.remaining.Mul(weights).Mul(weights))
+		errorIfDropped := column.Abs().Greatest().Mul(weights.ColumnDots(e.unit))
+		return e.significant.Mul(e.active.Mul(errorIfKept).Greatest().Less(errorIfDropped))
 	})
 }
 
 // SemidefiniteWithin is Semidefinite for a matrix whose entry (i, j) is known to within
 // tolerance·√(variancesᵢ·variancesⱼ). Only a pivot that is rounding error becomes zero.
 func SemidefiniteWithin(s program.Symmetric, variances program.Value, tolerance float64) Pivoted {
-	zero, deviations := variances.Builder().Const(0), variances.Sqrt()
+	deviations := variances.Sqrt()
 	return pivoted(s, variances, func(e elimination) program.Value {
-		excess := deviations.MulAdd(deviations.ColumnDots(e.pick).Scale(-tolerance), e.column.Abs())
-		e.sound.Select(zero, excess).RequireAtMost(0, program.NotPositiveDefinite)
-		return e.sound
+		e.requireNegligibleIfDropped(deviations, tolerance)
+		return e.significant
 	})
 }
 
 // An elimination is one step of a pivoted factorization.
 type elimination struct {
-	open, remaining program.Value // 1 for each row that is not yet eliminated, and their diagonal
-	pick, column    program.Value // the pivot's unit vector, and its column
-	pivot, sound    program.Value // its value, and whether that is more than rounding error
+	active, remaining  program.Value // 1 for each row that is not yet eliminated, and their diagonal
+	unit, column       program.Value // the pivot's unit vector, and its column
+	pivot, significant program.Value // its value, and whether that is more than rounding error
+}
+
+// requireNegligibleIfDropped fails the member with NotPositiveDefinite if the pivot j is rounding
+// error but its column is not: that takes |columnᵢ| ≤ tolerance·deviationsᵢ·deviationsⱼ.
+func (e elimination) requireNegligibleIfDropped(deviations program.Value, tolerance float64) {
+	excess := deviations.MulAdd(deviations.ColumnDots(e.unit).Scale(-tolerance), e.column.Abs())
+	e.significant.Select(excess.Builder().Const(0), excess).RequireAtMost(0, program.NotPositiveDefinite)
 }
 
 // pivoted factors s with zeros for the pivots that keep rejects. Pivots are picked by multiplying
@@ -47,31 +53,31 @@ func pivoted(s program.Symmetric, variances program.Value, keep func(elimination
 	b, n := variances.Builder(), s.Order()
 	f := Pivoted{b.Blank(n, n), b.Blank(n, 1), b.Blank(n, n)}
 	zero, index := b.Const(0), counting(b, n)
-	rest, open := s.Full(), b.Const(1).Repeated(n, 1).Clone()
+	rest, active := s.Full(), b.Const(1).Repeated(n, 1).Clone()
 	b.Loop(n, func(j program.Span) {
-		pick := nextPivot(rest.Diagonal(), variances, open, index)
-		column := open.Select(rest.Times(pick), zero)
-		pivot := column.ColumnDots(pick)
-		sound := variances.ColumnDots(pick).Scale(b.PivotFloor(n)).Less(pivot)
-		kept := keep(elimination{open, rest.Diagonal(), pick, column, pivot, sound})
+		unit := nextPivot(rest.Diagonal(), variances, active, index)
+		column := active.Select(rest.Times(unit), zero)
+		pivot := column.ColumnDots(unit)
+		significant := variances.ColumnDots(unit).Scale(b.PivotFloor(n)).Less(pivot)
+		kept := keep(elimination{active, rest.Diagonal(), unit, column, pivot, significant})
 
-		c, d := kept.Select(column.Div(pivot), pick), kept.Select(pivot, zero)
+		c, d := kept.Select(column.Div(pivot), unit), kept.Select(pivot, zero)
 		rest.SubtractProduct(c, c.Mul(d).T())
-		open.Set(open.Sub(pick))
+		active.Set(active.Sub(unit))
 		f.C.Cols(j).Set(c)
 		f.D.Rows(j).Set(d)
-		f.Order.Cols(j).Set(pick)
+		f.Order.Cols(j).Set(unit)
 	})
 	return f
 }
 
-// nextPivot returns the unit vector of the greatest remaining variance, among the open ones
+// nextPivot returns the unit vector of the greatest remaining variance, among the active ones
 // that have not lost a much larger share of themselves than the others.
-func nextPivot(remaining, variances, open, index program.Value) program.Value {
-	b := open.Builder()
+func nextPivot(remaining, variances, active, index program.Value) program.Value {
+	b := active.Builder()
 	zero, never := b.Const(0), b.Const(-1)
 	remaining = remaining.Max(zero)
-	share := open.Select(variances.Select(remaining.Div(variances), zero), never)
+	share := active.Select(variances.Select(remaining.Div(variances), zero), never)
 	size := share.Less(share.Greatest().Scale(1.0/8)).Select(never, remaining)
 	return index.Equal(size.Equal(size.Greatest()).Mul(index).Greatest())
 }
