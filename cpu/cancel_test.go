@@ -99,7 +99,7 @@ func TestEveryLargeStepStopsMidway(t *testing.T) {
 
 	for _, b := range []*backend{Gonum().(*backend), New().(*backend)} {
 		for name, step := range steps {
-			all, c := team.Team{Size: 1, Done: cancelled(t).Done()}, newCrew[float32](1, b.isa.Sets[program.Float32], b.jit)
+			all, c := team.Team{Size: 1, Done: cancelled(t).Done()}, newWorkspace[float32](1, b.isa.Sets[program.Float32], b.jit)
 			c.cooperate(all)
 			c.workers[0].plain.Watch = all.Watch()
 			sampler = c.workers[0].sampler

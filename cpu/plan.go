@@ -107,7 +107,7 @@ func (p *plan[T]) runAs(ctx context.Context, form *jitForm[T], job *run.Job) (in
 	}
 	c := p.pool.take()
 	if c == nil {
-		c = newCrew[T](p.backend.threads, p.set, p.backend.jit)
+		c = newWorkspace[T](p.backend.threads, p.set, p.backend.jit)
 	}
 	shortage := p.run(c, all, form, job)
 	failed := c.finish()
@@ -118,7 +118,7 @@ func (p *plan[T]) runAs(ctx context.Context, form *jitForm[T], job *run.Job) (in
 	return failed, ctx.Err()
 }
 
-func (p *plan[T]) run(c *crew[T], all team.Team, form *jitForm[T], job *run.Job) (shortage error) {
+func (p *plan[T]) run(c *workspace[T], all team.Team, form *jitForm[T], job *run.Job) (shortage error) {
 	defer memory.Catch(&shortage)
 	c.shared = memory.GrownUnless(all.Done, c.shared, p.code.SharedSize)
 	c.cooperate(all)
@@ -162,7 +162,7 @@ func (w *worker[T]) fail(member int, status program.Status) {
 }
 
 // share hands the team consecutive members, in multiples of unit, each of which takes the given work.
-func (c *crew[T]) share(t team.Team, members, unit int, work float64, start func(*worker[T]), do func(w *worker[T], first, end int)) {
+func (c *workspace[T]) share(t team.Team, members, unit int, work float64, start func(*worker[T]), do func(w *worker[T], first, end int)) {
 	size := unit * (1 + int(taskWork/(work*float64(unit)+1)))
 	t.Each((members+size-1)/size, func(thread, task int) {
 		w := c.workers[thread]
@@ -174,13 +174,13 @@ func (c *crew[T]) share(t team.Team, members, unit int, work float64, start func
 	})
 }
 
-func (p *plan[T]) runMachineCode(c *crew[T], t team.Team, job *run.Job, code *jit.Code) {
+func (p *plan[T]) runMachineCode(c *workspace[T], t team.Team, job *run.Job, code *jit.Code) {
 	c.share(t, job.Len(), code.Members(), p.tileWork,
 		func(w *worker[T]) { w.jit.Start(code, &w.machine) },
 		func(w *worker[T], first, end int) { w.failed += w.jit.Run(first, end) })
 }
 
-func (p *plan[T]) runTiles(c *crew[T], t team.Team, job *run.Job) {
+func (p *plan[T]) runTiles(c *workspace[T], t team.Team, job *run.Job) {
 	code := p.lanes().For(job.Count)
 	c.share(t, job.Len(), code.Members(), p.tileWork,
 		func(w *worker[T]) { w.tiles.Start(code, &w.machine) },
@@ -188,7 +188,7 @@ func (p *plan[T]) runTiles(c *crew[T], t team.Team, job *run.Job) {
 }
 
 // runMembers gives threads whole members, unless those are few and large.
-func (p *plan[T]) runMembers(c *crew[T], t team.Team, job *run.Job) {
+func (p *plan[T]) runMembers(c *workspace[T], t team.Team, job *run.Job) {
 	fitting := c.fitting(job.Len(), p.code.MemberSize)
 	uneven := job.Len()%t.Size != 0 && job.Len() < 4*t.Size && p.flops > largeMember
 	if p.set != nil && (job.Len() == 1 || uneven || fitting < min(job.Len(), t.Size)) {
@@ -203,7 +203,7 @@ func (p *plan[T]) runMembers(c *crew[T], t team.Team, job *run.Job) {
 		for i := first; i < end; i++ {
 			if w.blocked != nil && job.Members == nil {
 				streams, all := p.streams()
-				w.blocked.Foresee(&w.machine, i, streams, all)
+				w.blocked.PrefetchNext(&w.machine, i, streams, all)
 			}
 			if status := w.machine.RunMember(job.Member(i)); status != program.Solved {
 				w.fail(job.Member(i), status)

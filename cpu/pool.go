@@ -12,13 +12,13 @@ import (
 const (
 	// mostIdleBytes bounds the memory that a pool keeps from the garbage collector.
 	mostIdleBytes = 256 << 20
-	// idlePeriod is the time between sweeps. A crew goes when no call has needed it for a whole period.
+	// idlePeriod is the time between sweeps. A workspace goes when no call has needed it for a whole period.
 	idlePeriod = 5 * time.Second
-	// trifle is memory that a crew may hold beyond a call's need.
-	trifle = 1 << 20
+	// negligibleBytes is memory that a workspace may hold beyond a call's need.
+	negligibleBytes = 1 << 20
 )
 
-// A pool keeps crews between calls. Those beyond its bound are held weakly, so that
+// A pool keeps workspaces between calls. Those beyond its bound are held weakly, so that
 // a run of large calls still reuses its memory, until the collector wants it.
 type pool[T program.Float] struct {
 	sync.Mutex
@@ -26,31 +26,31 @@ type pool[T program.Float] struct {
 	idleBytes int        // of those that are held firmly
 	lent      int
 
-	soloists sync.Pool // of *soloist[T]
+	smallWorkspaces sync.Pool // of *smallWorkspace[T]
 
 	period  int
 	sweeper *time.Timer // nil while there is nothing to sweep
 }
 
 type idler[T program.Float] struct {
-	firm *crew[T] // nil beyond the bound
-	weak weak.Pointer[crew[T]]
+	firm *workspace[T] // nil beyond the bound
+	weak weak.Pointer[workspace[T]]
 }
 
-func (i idler[T]) crew() *crew[T] {
+func (i idler[T]) workspace() *workspace[T] {
 	if i.firm != nil {
 		return i.firm
 	}
 	return i.weak.Value()
 }
 
-// take returns an idle crew, or nil for the caller to make one. Either must be given back.
-func (p *pool[T]) take() (c *crew[T]) {
+// take returns an idle workspace, or nil for the caller to make one. Either must be given back.
+func (p *pool[T]) take() (c *workspace[T]) {
 	p.Lock()
 	defer p.Unlock()
 	p.lent++
 	for last := len(p.idle) - 1; last >= 0 && c == nil; last-- {
-		c = p.idle[last].crew()
+		c = p.idle[last].workspace()
 		p.forget(p.idle[last])
 		p.idle[last], p.idle = idler[T]{}, p.idle[:last]
 	}
@@ -63,13 +63,13 @@ func (p *pool[T]) forget(i idler[T]) {
 	}
 }
 
-// give takes back a finished crew. A call that used little of it does not prolong its
+// give takes back a finished workspace. A call that used little of it does not prolong its
 // life, or a stream of small calls would keep the memory of one large call for ever.
-func (p *pool[T]) give(c *crew[T]) {
+func (p *pool[T]) give(c *workspace[T]) {
 	p.Lock()
 	defer p.Unlock()
 	p.lent--
-	if c.tally.Held <= 4*c.tally.Used+trifle {
+	if c.tally.Held <= 4*c.tally.Used+negligibleBytes {
 		c.needed = p.period
 	}
 	if p.expired(c) {
@@ -85,7 +85,7 @@ func (p *pool[T]) give(c *crew[T]) {
 	}
 }
 
-func (p *pool[T]) expired(c *crew[T]) bool { return c == nil || p.period-c.needed > 1 }
+func (p *pool[T]) expired(c *workspace[T]) bool { return c == nil || p.period-c.needed > 1 }
 
 func (p *pool[T]) sweep() {
 	p.Lock()
@@ -95,7 +95,7 @@ func (p *pool[T]) sweep() {
 	}
 	p.period++
 	p.idle = slices.DeleteFunc(p.idle, func(i idler[T]) bool {
-		expired := p.expired(i.crew())
+		expired := p.expired(i.workspace())
 		if expired {
 			p.forget(i)
 		}

@@ -43,7 +43,7 @@ func TestABurstLeavesNoMoreThanTheBound(t *testing.T) {
 		require.Nil(t, p.take())
 	}
 	for range burst {
-		c := newCrew[float32](1, nil, nil)
+		c := newWorkspace[float32](1, nil, nil)
 		c.tally = memory.Tally{Held: share, Used: share}
 		p.give(c)
 	}
@@ -56,11 +56,11 @@ func TestABurstLeavesNoMoreThanTheBound(t *testing.T) {
 	assert.Zero(t, p.idleBytes)
 }
 
-func TestACrewBeyondTheBoundServesUntilItIsCollected(t *testing.T) {
+func TestAWorkspaceBeyondTheBoundServesUntilItIsCollected(t *testing.T) {
 	var p pool[float32]
 	defer p.empty()
 	p.take()
-	c := newCrew[float32](1, nil, nil)
+	c := newWorkspace[float32](1, nil, nil)
 	c.tally = memory.Tally{Held: 2 * mostIdleBytes, Used: 2 * mostIdleBytes}
 	p.give(c)
 	assert.Same(t, c, p.take())

@@ -9,11 +9,11 @@ import (
 	"github.com/schur/schur/internal/run"
 )
 
-// soloFrame is the most bytes that a soloist holds, which is too few to be refused.
+// soloFrame is the most bytes that a smallWorkspace holds, which is too few to be refused.
 const soloFrame = 256 << 10
 
-// A soloist is all the memory that a small job needs. Fetching a crew would take longer than the job.
-type soloist[T program.Float] struct {
+// A smallWorkspace is all the memory that a small job needs. Taking a whole one from the pool would take longer than the job.
+type smallWorkspace[T program.Float] struct {
 	machine interp.Machine[T]
 	thread  jit.Thread[T]
 }
@@ -23,9 +23,9 @@ func (p *plan[T]) runSmallJob(form *jitForm[T], all team.Team, job *run.Job) (fa
 	if form == nil || !form.unhoisted || float64(job.Len())*p.tileWork > taskWork {
 		return 0, false
 	}
-	s, _ := p.pool.soloists.Get().(*soloist[T])
+	s, _ := p.pool.smallWorkspaces.Get().(*smallWorkspace[T])
 	if s == nil {
-		s = new(soloist[T])
+		s = new(smallWorkspace[T])
 	}
 	s.machine.Code, s.machine.Job, s.machine.Watch = p.code, job, all.Watch()
 	code := form.codeFor(&s.machine)
@@ -35,6 +35,6 @@ func (p *plan[T]) runSmallJob(form *jitForm[T], all team.Team, job *run.Job) (fa
 		s.thread.Finish(new(memory.Tally))
 	}
 	s.machine.Code, s.machine.Job = nil, nil
-	p.pool.soloists.Put(s)
+	p.pool.smallWorkspaces.Put(s)
 	return failed, done
 }

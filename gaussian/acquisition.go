@@ -93,7 +93,7 @@ func KnowledgeGradient[T engine.Float](ctx context.Context, e *engine.Engine[T],
 			noise.RequireFinite()
 			b.Output("of_a", p.KnowledgeOfA(noise))
 			b.Output("of_b", p.Swapped().KnowledgeOfA(noise))
-			b.Output("of_both", extreme.Bonus(p.Lead(), p.Spread()))
+			b.Output("of_both", extreme.Bonus(p.Lead(), p.Deviation()))
 		})
 	})
 }

@@ -35,9 +35,9 @@ func TestASharedMatrixIsFactoredOnce(t *testing.T) {
 	assert.InDelta(t, 8*(30*30+1000*2*30), p.Bytes(1000), 0)
 }
 
-func TestStagingASolveCopiesEachOperandOnce(t *testing.T) {
+func TestFetchingASolveCopiesEachOperandOnce(t *testing.T) {
 	want := []program.Op{program.Copy, program.Cholesky, program.Check, program.Check, program.Copy, program.Solve, program.Solve, program.Copy}
-	assert.Equal(t, want, ops(build(30, false, solve).Staged(1000).Member))
+	assert.Equal(t, want, ops(build(30, false, solve).WithFetches(1000).Member))
 }
 
 func TestUnusedStepsAreDroppedButNotTheirChecks(t *testing.T) {

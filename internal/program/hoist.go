@@ -18,7 +18,7 @@ func (p *Program) inferSharing(steps []Step) {
 			p.Buffers[i].Shared = true
 		}
 	}
-	settle(steps, func(s *Step) (changed bool) {
+	untilStable(steps, func(s *Step) (changed bool) {
 		if !p.isShared(s) {
 			for _, v := range s.Out {
 				changed = changed || p.Buffers[v.Buffer].Shared

@@ -68,7 +68,7 @@ const programs = 200
 func TestPassesKeepTheMeaning(t *testing.T) {
 	eachImprovised(t, func(t *testing.T, p improvised) {
 		want := p.results(t, p.written)
-		for _, q := range []*program.Program{p.built, p.built.Staged(0), p.built.Staged(30), p.built.Staged(100), p.built} {
+		for _, q := range []*program.Program{p.built, p.built.WithFetches(0), p.built.WithFetches(30), p.built.WithFetches(100), p.built} {
 			require.Equal(t, want, p.results(t, q))
 			requireWellFormed(t, q)
 		}
@@ -97,11 +97,11 @@ func requireWellFormed(t *testing.T, p *program.Program) {
 
 func TestStagedProgramsOnlyFetchTheirInputs(t *testing.T) {
 	eachImprovised(t, func(t *testing.T, p improvised) {
-		staged := p.built.Staged(30)
-		program.Walk(staged.Member, func(s *program.Step) {
+		fetching := p.built.WithFetches(30)
+		program.Walk(fetching.Member, func(s *program.Step) {
 			for _, v := range s.In {
-				if b := staged.Buffers[v.Buffer]; b.Role == program.Input && !b.Shared {
-					to := staged.Buffers[s.Out[0].Buffer]
+				if b := fetching.Buffers[v.Buffer]; b.Role == program.Input && !b.Shared {
+					to := fetching.Buffers[s.Out[0].Buffer]
 					require.True(t, s.Op == program.Copy && v.Upright() && s.Out[0].Upright(), "%+v", s)
 					require.Equal(t, program.Buffer{Rows: v.Rows, Cols: v.Cols}, to)
 				}
@@ -133,6 +133,6 @@ func folded(p *program.Program) *program.Program {
 
 func TestArrangeOverlapsNothingLive(t *testing.T) {
 	eachImprovised(t, func(t *testing.T, p improvised) {
-		require.Equal(t, p.results(t, p.written), p.results(t, folded(p.built.Staged(30))))
+		require.Equal(t, p.results(t, p.written), p.results(t, folded(p.built.WithFetches(30))))
 	})
 }

@@ -16,8 +16,8 @@ func filter(steps []Step, keep func(*Step) bool) []Step {
 	return kept
 }
 
-// settle applies visit to every step until a whole pass reports no change.
-func settle(steps []Step, visit func(*Step) (changed bool)) {
+// untilStable applies visit to every step until a whole pass reports no change.
+func untilStable(steps []Step, visit func(*Step) (changed bool)) {
 	for again := true; again; {
 		again = false
 		Walk(steps, func(s *Step) { again = visit(s) || again })
@@ -32,7 +32,7 @@ func (p *Program) prune(steps []Step) []Step {
 			return needed[v.Buffer] || p.Buffers[v.Buffer].Role == Output
 		})
 	}
-	settle(steps, func(s *Step) (changed bool) {
+	untilStable(steps, func(s *Step) (changed bool) {
 		if matters(s) {
 			s.Views(func(v *View) {
 				changed = changed || !needed[v.Buffer]
@@ -49,19 +49,20 @@ func (p *Program) prune(steps []Step) []Step {
 // that is not needed again either, which keeps a chain of them in one place in the cache.
 func (p *Program) coalesce(steps []Step) []Step {
 	lives := lifetimes(steps, len(p.Buffers))
-	merge := func(born, spent View) {
-		lives[spent.Buffer].last = lives[born.Buffer].last
-		rename(steps, born.Buffer, spent.Buffer)
+	// The result takes over the source's buffer, which then lives as long as the result would have.
+	merge := func(result, source View) {
+		lives[source.Buffer].last = lives[result.Buffer].last
+		rename(steps, result.Buffer, source.Buffer)
 	}
 	removed := map[*Step]bool{}
-	numbered(steps, 0, func(s, before *Step, position int) {
+	numbered(steps, 0, func(s, previous *Step, position int) {
 		switch {
-		case s.Op != Copy || s.Part > Lower || !p.spent(s.In[0], s.Out[0], lives, position):
-		case p.born(s.Out[0], lives, position):
+		case s.Op != Copy || s.Part > Lower || !p.isLastUse(s.In[0], s.Out[0], lives, position):
+		case p.isFirstUse(s.Out[0], lives, position):
 			merge(s.Out[0], s.In[0])
 			removed[s] = true
-		case before != nil && lives[s.In[0].Buffer].first == position-1 && canWriteDirectly(before, s):
-			before.Out[0] = s.Out[0]
+		case previous != nil && lives[s.In[0].Buffer].first == position-1 && canWriteDirectly(previous, s):
+			previous.Out[0] = s.Out[0]
 			removed[s] = true
 		}
 	})
@@ -73,7 +74,7 @@ func (p *Program) coalesce(steps []Step) []Step {
 	lives = lifetimes(steps, len(p.Buffers))
 	numbered(steps, 0, func(s, _ *Step, position int) {
 		for _, v := range s.In {
-			if s.Op == Map && p.born(s.Out[0], lives, position) && p.spent(v, s.Out[0], lives, position) && readsOnlyAs(s, v) {
+			if s.Op == Map && p.isFirstUse(s.Out[0], lives, position) && p.isLastUse(v, s.Out[0], lives, position) && readsOnlyAs(s, v) {
 				merge(s.Out[0], v)
 				return
 			}
@@ -84,14 +85,14 @@ func (p *Program) coalesce(steps []Step) []Step {
 
 func (p *Program) isWhole(v View) bool { return v == whole(v.Buffer, p.Buffers[v.Buffer]) }
 
-// born reports whether v is all of a buffer that the step at position is the first to need.
-func (p *Program) born(v View, lives []lifetime, position int) bool {
+// isFirstUse reports whether v is all of a buffer that the step at position is the first to need.
+func (p *Program) isFirstUse(v View, lives []lifetime, position int) bool {
 	return p.isWhole(v) && lives[v.Buffer].first == position
 }
 
-// spent reports whether v is all of a temporary like heir's, which the step at position is the last to need.
-func (p *Program) spent(v, heir View, lives []lifetime, position int) bool {
-	from, to := p.Buffers[v.Buffer], p.Buffers[heir.Buffer]
+// isLastUse reports whether v is all of a temporary like successor's, which the step at position is the last to need.
+func (p *Program) isLastUse(v, successor View, lives []lifetime, position int) bool {
+	from, to := p.Buffers[v.Buffer], p.Buffers[successor.Buffer]
 	return from.Role == Temporary && to.Role == Temporary && from.Shared == to.Shared &&
 		p.isWhole(v) && lives[v.Buffer].last == position
 }
@@ -102,8 +103,8 @@ func readsOnlyAs(s *Step, v View) bool {
 }
 
 // canWriteDirectly reports whether the Map that made a copy's source could write the copy's result.
-func canWriteDirectly(maker, move *Step) bool {
-	return maker.Op == Map && maker.Part == move.Part && maker.Out[0] == move.In[0] && readsOnlyAs(maker, move.Out[0])
+func canWriteDirectly(producer, copying *Step) bool {
+	return producer.Op == Map && producer.Part == copying.Part && producer.Out[0] == copying.In[0] && readsOnlyAs(producer, copying.Out[0])
 }
 
 func rename(steps []Step, from, to int) {

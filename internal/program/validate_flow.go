@@ -34,7 +34,7 @@ type flow struct {
 const (
 	mostHoles    = 32 // in a buffer
 	suspectTurns = 2  // that are run because they may read a hole, besides a loop's first and last
-	skipRounds   = 3  // for the holes to settle over the other turns
+	skipRounds   = 3  // for the holes to untilStable over the other turns
 )
 
 func newFlow(p *Program) *flow {

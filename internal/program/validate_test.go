@@ -219,7 +219,7 @@ var soundPrograms = map[string]func(sheet){
 func TestBuildAcceptsASoundProgram(t *testing.T) {
 	for name, write := range soundPrograms {
 		for _, n := range sheetSizes {
-			assert.Empty(t, refusal(func() { Build(onSheet(n, write)).Staged(100) }), "%s, at n = %d", name, n)
+			assert.Empty(t, refusal(func() { Build(onSheet(n, write)).WithFetches(100) }), "%s, at n = %d", name, n)
 		}
 	}
 }
@@ -341,8 +341,8 @@ func TestAStepMayWriteBesideWhatItReads(t *testing.T) {
 	assert.Empty(t, refusal(p.Validate))
 }
 
-func TestStagingValidatesWhatItReturns(t *testing.T) {
+func TestFetchingValidatesWhatItReturns(t *testing.T) {
 	p, s := eachPrimitive(Loop)
 	s.Count = 5
-	assert.Contains(t, refusal(func() { p.Staged(0) }), "leaves input 0")
+	assert.Contains(t, refusal(func() { p.WithFetches(0) }), "leaves input 0")
 }

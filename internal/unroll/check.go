@@ -38,7 +38,7 @@ func (u *unroller) checkFinite(values []Value, status program.Status) {
 		}
 	}
 	slices.Reverse(unknown)
-	for some := range slices.Chunk(unknown, abreast) {
+	for some := range slices.Chunk(unknown, interleaved) {
 		total := u.constant(minusZero)
 		for _, v := range some {
 			total = u.apply(MulAdd, u.constant(0), v, total)

@@ -35,7 +35,7 @@ func (u *unroller) solve(upper, unit bool, x, triangle *matrix) {
 		}
 		return step
 	}
-	together := max(1, 2*abreast/n)
+	together := max(1, 2*interleaved/n)
 	for first := 0; first < x.Cols; first += together {
 		end := min(x.Cols, first+together)
 		for step := range n {

@@ -5,9 +5,9 @@ import (
 )
 
 const (
-	// abreast is how many sums advance together. Each term waits for the one before it, so
+	// interleaved is how many sums advance together. Each term waits for the one before it, so
 	// this many keep a processor busy, and they still fit in its registers.
-	abreast = 8
+	interleaved = 8
 	// longestSum is the most terms that go into one accumulator, for the sake of float32.
 	longestSum = 256
 )
@@ -20,11 +20,11 @@ type sum struct {
 
 // accumulate adds terms 0, …, depth − 1 to each sum, and hands it to done.
 func (u *unroller) accumulate(sums []sum, depth int, plus func(s sum, k int) Value, done func(sum)) {
-	blocks := (len(sums) + abreast - 1) / abreast
+	blocks := (len(sums) + interleaved - 1) / interleaved
 	for b := range blocks {
 		block := sums[b*len(sums)/blocks : (b+1)*len(sums)/blocks]
 		// A few long sums are split into parts, which take the terms in turn.
-		ways := max(1, min(abreast/len(block), depth/abreast), (depth+longestSum-1)/longestSum)
+		ways := max(1, min(interleaved/len(block), depth/interleaved), (depth+longestSum-1)/longestSum)
 		parts := append([]sum(nil), block...)
 		for range ways - 1 {
 			for _, s := range block {

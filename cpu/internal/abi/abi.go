@@ -59,9 +59,9 @@ type Frame struct {
 const (
 	Vector = 0
 	Splat  = 1 // one number, repeated in every lane
-	// Abreast is for a Product or Solve block whose rows, two or more, are consecutive groups
+	// AcrossGroups is for a Product or Solve block whose rows, two or more, are consecutive groups
 	// of members. In every operand, B and D too, a row's vector follows that of the row before.
-	Abreast = 2
+	AcrossGroups = 2
 )
 
 // Blocks holds a kernel for each way to read B, and each block of i+1 rows and j+1 columns.
@@ -70,7 +70,7 @@ type Blocks [3][4][6]Kernel
 // A Set is the kernels for one instruction set and one element type.
 type Set struct {
 	Lanes int // numbers in a vector
-	// Rows and Cols give the largest block, for each way to read B. Abreast has Vector's columns.
+	// Rows and Cols give the largest block, for each way to read B. AcrossGroups has Vector's columns.
 	Rows [3]int
 	Cols [2]int
 
@@ -124,8 +124,8 @@ type Set struct {
 	// Transpose sets Count[0] square blocks of operand 0 to the transposes of those of
 	// operand 1. The strides are (block, row).
 	Transpose Kernel
-	// Foresee sets n addresses to base plus each of n offsets. It may overrun both by a vector.
-	Foresee func(addresses *uintptr, base uintptr, offsets *int32, n int)
+	// ListAddresses sets n addresses to base plus each of n offsets. It may overrun both by a vector.
+	ListAddresses func(addresses *uintptr, base uintptr, offsets *int32, n int)
 	// Peak adds Scalar² to each of PeakSums vectors, Count[0] times, and sets operand 0 to their total.
 	Peak Kernel
 }

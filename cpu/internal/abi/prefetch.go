@@ -98,6 +98,6 @@ func (p *Prefetcher) Add(set *Set, base unsafe.Pointer, shift int, lines []int32
 	if need := p.End + len(lines) + overrun; need > len(p.List) {
 		p.List = append(p.List, make([]uintptr, need-len(p.List))...)
 	}
-	set.Foresee(&p.List[p.End], uintptr(base)+uintptr(shift), &lines[0], len(lines))
+	set.ListAddresses(&p.List[p.End], uintptr(base)+uintptr(shift), &lines[0], len(lines))
 	p.End, p.Wait = p.End+len(lines), 0
 }

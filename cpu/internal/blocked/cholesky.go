@@ -78,11 +78,11 @@ func (k *Kernels[T]) eliminatePanel(r11 triangular[T], r12, rest matrix[T]) {
 	depth, n, strip := r12.Rows, rest.Rows, k.strip()
 	strips, size := ceilDiv(n, strip), depth*strip
 	packed, threads := k.temporary(forFinishedRows, 1, strips*size).Data, k.threads(depth*n*(n+depth))
-	k.spread(threads, strips, func(k *Kernels[T], i int) { k.solveStrip(&r11, &r12, i, packed[i*size:]) })
+	k.inParallel(threads, strips, func(k *Kernels[T], i int) { k.solveStrip(&r11, &r12, i, packed[i*size:]) })
 
 	update := product[T]{c: rest, wanted: upper, sign: -1, keep: true}
 	panels := ceilDiv(strips, k.panelStrips)
-	k.spread(threads, panels*strips, func(k *Kernels[T], task int) {
+	k.inParallel(threads, panels*strips, func(k *Kernels[T], task int) {
 		across, i := task/strips, task%strips
 		first, end := across*strips/panels, (across+1)*strips/panels
 		if i >= end {
@@ -90,7 +90,7 @@ func (k *Kernels[T]) eliminatePanel(r11 triangular[T], r12, rest matrix[T]) {
 		}
 		a := matrix[T]{Data: packed[i*size:], Rows: min(strip, n-i*strip), Cols: depth, RowStride: 1, ColStride: strip}
 		b := panel[T]{packed[first*size:], first * strip, min(n, end*strip), strip, size}
-		k.foresee(packed, (i+1)%strips*size, size)
+		k.prefetch(packed, (i+1)%strips*size, size)
 		k.multiplyRows(&update, &a, &b, i*strip)
 	})
 }

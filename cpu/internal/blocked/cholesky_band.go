@@ -72,7 +72,7 @@ func (k *Kernels[T]) packAbove(b *band[T], first, end int) {
 			}
 		}
 	}
-	k.spread(k.threads(moveFlops*b.finished*b.height), end-first, func(k *Kernels[T], task int) {
+	k.inParallel(k.threads(moveFlops*b.finished*b.height), end-first, func(k *Kernels[T], task int) {
 		left := task * width
 		for col, height := range blocks(left) {
 			k.bind(0, k.blockAbove(b, left+col), height, 0, 0)
@@ -87,7 +87,7 @@ func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) 
 	strips := end - first
 	threads := k.threads(strips * k.strip() * b.height * (2*b.finished + b.height))
 	tasks := min(strips, ceilDiv(strips, k.bandStrips*threads)*threads)
-	k.spread(threads, tasks, func(k *Kernels[T], task int) {
+	k.inParallel(threads, tasks, func(k *Kernels[T], task int) {
 		task = tasks - 1 - task // to end with the strips that the next panel starts with
 		first, end := first+task*strips/tasks, first+(task+1)*strips/tasks
 		for row, depth := range abi.Pieces(b.finished, k.bandDepth) {
@@ -101,7 +101,7 @@ func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) 
 				default: // the next task's
 					coming = k.inStrip(b, max(0, 2*first-end), 0)
 				}
-				k.foresee(coming, 0, depth*k.strip())
+				k.prefetch(coming, 0, depth*k.strip())
 				k.updateTile(b, strip, row, depth)
 			}
 		}

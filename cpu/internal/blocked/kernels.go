@@ -31,7 +31,7 @@ type Kernels[T program.Float] struct {
 	team  team.Team
 	peers []*Kernels[T] // by thread; the first is this one
 
-	foreseen bool // the next member is being prefetched whole
+	prefetchingNext bool // the next member is being prefetched whole
 
 	frame   abi.Frame
 	bases   [4]unsafe.Pointer
@@ -85,7 +85,7 @@ func (k *Kernels[T]) Finish(tally *memory.Tally) {
 	}
 	clear(k.bases[:])
 	k.frame.Ahead.Restart()
-	k.foreseen = false
+	k.prefetchingNext = false
 }
 
 // flopsPerThread is the least work that repays waking a thread.
@@ -97,8 +97,8 @@ const streamFlops, moveFlops = 16, 32
 // threads returns how many threads the work is worth.
 func (k *Kernels[T]) threads(flops int) int { return k.team.AtMost(flops / flopsPerThread).Size }
 
-// spread runs tasks on that many threads. No task may call it again.
-func (k *Kernels[T]) spread(threads, tasks int, do func(k *Kernels[T], task int)) {
+// inParallel runs tasks on that many threads. No task may call it again.
+func (k *Kernels[T]) inParallel(threads, tasks int, do func(k *Kernels[T], task int)) {
 	k.team.AtMost(threads).Each(tasks, func(thread, task int) { do(k.peers[thread], task) })
 }
 

@@ -44,7 +44,7 @@ func (k *Kernels[T]) normalLayers(p *product[T]) {
 		if k.team.Cancelled() {
 			return
 		}
-		k.foreseeRows(&p.b, first, first+depth)
+		k.prefetchRows(&p.b, first, first+depth)
 		layer := k.terms(*p, first, depth)
 		layer.keep = first > 0
 		s := k.packCopy(&layer, 0, m, p.weights.Rows > 0)

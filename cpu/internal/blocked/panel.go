@@ -27,7 +27,7 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 		for i := 0; i < layers && top < bottom && !k.team.Cancelled(); i++ {
 			start, stop := i*p.a.Cols/layers, (i+1)*p.a.Cols/layers
 			if layers > 1 && end-first == p.b.Cols {
-				k.foreseeRows(&p.b, start, stop)
+				k.prefetchRows(&p.b, start, stop)
 			}
 			q := k.terms(*p, start, stop-start)
 			q.keep = q.keep || i > 0

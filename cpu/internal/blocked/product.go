@@ -119,7 +119,7 @@ func (k *Kernels[T]) dots(p *product[T]) {
 
 func (k *Kernels[T]) dotsOnThreads(threads int, out, a, b matrix[T]) {
 	threads = min(threads, out.Rows)
-	k.spread(threads, threads, func(k *Kernels[T], task int) {
+	k.inParallel(threads, threads, func(k *Kernels[T], task int) {
 		first := task * out.Rows / threads
 		rows := (task+1)*out.Rows/threads - first
 		k.Reduce(program.Dot, out.Block(first, 0, rows, 1), []matrix[T]{a.Block(first, 0, rows, a.Cols), b.Block(first, 0, rows, b.Cols)})
@@ -139,7 +139,7 @@ func (k *Kernels[T]) sumInParts(rows, cols, depth, flops int, form func(k *Kerne
 	parts := max(1, min(mostParts, 2*depth/longSum))
 	sums := k.temporary(forPartialSums, parts*rows, cols)
 	sum := func(part int) matrix[T] { return k.block(&sums, part*rows, 0, rows, cols) }
-	k.spread(k.threads(flops+streamFlops*depth*cols), parts, func(k *Kernels[T], part int) {
+	k.inParallel(k.threads(flops+streamFlops*depth*cols), parts, func(k *Kernels[T], part int) {
 		first := part * depth / parts
 		form(k, sum(part), first, (part+1)*depth/parts-first)
 	})
@@ -183,7 +183,7 @@ func (k *Kernels[T]) multiplyOnThreads(p product[T], threads int) {
 	across := ceilDiv(p.c.Cols, width)
 	height := max(16, ceilDiv(p.c.Rows, ceilDiv(wanted, across)*k.height())) * k.height()
 	down := ceilDiv(p.c.Rows, height)
-	k.spread(threads, across*down, func(k *Kernels[T], task int) {
+	k.inParallel(threads, across*down, func(k *Kernels[T], task int) {
 		if p.wanted == upper { // the tallest tiles first
 			task = across*down - 1 - task
 		}

@@ -69,7 +69,7 @@ func (k *Kernels[T]) triangular(upper, unit bool, t matrix[T]) triangular[T] {
 }
 
 func (k *Kernels[T]) solveOnThreads(threads, strips int, t triangular[T], x matrix[T]) {
-	k.spread(threads, strips, func(k *Kernels[T], strip int) { k.solveStrip(&t, &x, strip, nil) })
+	k.inParallel(threads, strips, func(k *Kernels[T], strip int) { k.solveStrip(&t, &x, strip, nil) })
 }
 
 // solveStrip solves for as many right sides as the microkernel is wide. If there is a

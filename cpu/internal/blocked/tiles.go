@@ -22,7 +22,7 @@ func large[T program.Float](m *matrix[T]) bool { return m.Rows*m.Cols >= 2*tileS
 func (k *Kernels[T]) inTiles(wanted triangle, rows, cols int, do func(*Kernels[T], tile)) {
 	height, width := max(1, tileSide/cols)*tileSide, max(1, tileSide/rows)*tileSide
 	across := ceilDiv(cols, width)
-	k.spread(k.threads(moveFlops*rows*cols), across*ceilDiv(rows, height), func(k *Kernels[T], task int) {
+	k.inParallel(k.threads(moveFlops*rows*cols), across*ceilDiv(rows, height), func(k *Kernels[T], task int) {
 		i, j := task/across, task%across
 		t := tile{wanted, i * height, j * width, min(height, rows-i*height), min(width, cols-j*width)}
 		if wanted == lower && j > i || wanted == upper && j < i {

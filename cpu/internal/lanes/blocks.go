@@ -5,13 +5,13 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// A contraction sets C from A (rows × k) and B (cols × k), and perhaps a row D.
+// A contraction is Cᵢⱼ = Σₖ AᵢₖBⱼₖ, as the block kernels take it: B is given transposed.
 type contraction struct {
-	c, a, b, d grid
-	lower      bool // only C's lower triangle is wanted
-	upper      bool
-	scalar     float64
-	keep       bool
+	c, a, b      grid
+	d            grid    // a row of weights, or of a triangle's reciprocals, for the kernels that take one
+	lower, upper bool    // only that triangle of C is wanted
+	scalar       float64 // with keep, C gains this times the sum; without, C is set to the sum
+	keep         bool
 }
 
 func (p contraction) transposed() contraction {
@@ -20,26 +20,26 @@ func (p contraction) transposed() contraction {
 }
 
 // block emits a block of the given shape. A single row would leave the kernel little to do
-// between its counting, so it takes a few groups abreast.
+// between its counting, so it takes a few groups at once.
 func (c *compiler[T]) block(kernels *abi.Blocks, p *contraction, repeats, i, j, rows, cols, depth, d int) {
-	abreast := c.abreast(kernels, p)
-	if rows > 1 || abreast == 1 {
+	atOnce := c.groupsAtOnce(kernels, p)
+	if rows > 1 || atOnce == 1 {
 		c.call(kernels[p.b.way][rows-1][cols-1], p, repeats, i, j, depth, d)
 		return
 	}
 	q := *p
 	for _, g := range []*grid{&q.c, &q.a, &q.b, &q.d} {
-		g.group *= abreast
+		g.group *= atOnce
 	}
-	c.call(kernels[abi.Abreast][abreast-1][cols-1], &q, repeats/abreast, i, j, depth, d)
+	c.call(kernels[abi.AcrossGroups][atOnce-1][cols-1], &q, repeats/atOnce, i, j, depth, d)
 }
 
-// abreast returns how many groups one of the kernels can take at a time.
-func (c *compiler[T]) abreast(kernels *abi.Blocks, p *contraction) int {
-	if p.b.way != abi.Vector || kernels[abi.Abreast][1][0] == nil {
+// groupsAtOnce returns how many groups one of the kernels can take at a time.
+func (c *compiler[T]) groupsAtOnce(kernels *abi.Blocks, p *contraction) int {
+	if p.b.way != abi.Vector || kernels[abi.AcrossGroups][1][0] == nil {
 		return 1
 	}
-	groups := c.set.Rows[abi.Abreast]
+	groups := c.set.Rows[abi.AcrossGroups]
 	for c.groups%groups != 0 {
 		groups--
 	}
@@ -73,9 +73,9 @@ func (c *compiler[T]) row(kernels *abi.Blocks, p *contraction, repeats, i, rows,
 	}
 }
 
-// widened returns how often to repeat each block. If B is shared and C has too few rows
-// to fill the registers, the groups take the place of the rows.
-func (c *compiler[T]) widened(p *contraction) (repeats int) {
+// groupsAsRows lets the groups take the place of C's rows, if B is shared and the rows are too few
+// to fill the registers. It returns how often each block is then to be repeated.
+func (c *compiler[T]) groupsAsRows(p *contraction) (repeats int) {
 	rows := p.c.rows
 	if p.b.way == abi.Vector || p.lower || p.upper || rows >= min(c.groups, c.set.Rows[abi.Splat]) {
 		return c.groups
@@ -89,10 +89,10 @@ func (c *compiler[T]) widened(p *contraction) (repeats int) {
 // contract covers the wanted part of C with blocks of at most the given width. The
 // diagonal kernels, if there are any, skip what lies above the diagonal.
 func (c *compiler[T]) contract(kernels *abi.Blocks, diagonal *[4]abi.Kernel, width int, p contraction) {
-	if p.c.cols == 1 && c.abreast(kernels, &p) > 1 {
+	if p.c.cols == 1 && c.groupsAtOnce(kernels, &p) > 1 {
 		p = p.transposed()
 	}
-	way, repeats := p.b.way, c.widened(&p)
+	way, repeats := p.b.way, c.groupsAsRows(&p)
 	for i, rows := range abi.Pieces(p.c.rows, c.set.Rows[way]) {
 		first, end := 0, p.c.cols
 		if p.upper {
@@ -189,7 +189,7 @@ func (c *compiler[T]) solve(s *program.Step, x, triangle grid) {
 // substitute solves with a lower triangle, given the row of its diagonal's reciprocals.
 func (c *compiler[T]) substitute(x, triangle, reciprocals grid) {
 	p := contraction{c: x.t(), a: x.t(), b: triangle, d: reciprocals}
-	way, repeats := triangle.way, c.widened(&p)
+	way, repeats := triangle.way, c.groupsAsRows(&p)
 	if way == abi.Splat {
 		p.d.group = 0
 	}

@@ -56,7 +56,7 @@ func (c *Code[T]) Workspace() int { return c.entries * c.Members() }
 type compiler[T program.Float] struct {
 	*Code[T]
 	shared        *interp.Code[T]
-	staged        *program.Program
+	fetching      *program.Program
 	vector, entry int   // sizes in bytes
 	offsets       []int // of the temporaries, in entries
 	top           int   // the first free entry
@@ -69,12 +69,12 @@ type compiler[T program.Float] struct {
 func compile[T program.Float](p *Program[T], groups int) *Code[T] {
 	c := compiler[T]{
 		Code:   &Code[T]{set: p.set, groups: groups, slots: []slot{tileSlot: {buffer: tileBuffer}}},
-		shared: p.shared, staged: p.staged, offsets: p.workspace.Offsets, top: p.workspace.Size,
-		vector: p.set.Lanes * p.staged.Element.Bytes(), reciprocals: map[program.View]grid{},
+		shared: p.shared, fetching: p.fetching, offsets: p.workspace.Offsets, top: p.workspace.Size,
+		vector: p.set.Lanes * p.fetching.Element.Bytes(), reciprocals: map[program.View]grid{},
 	}
 	c.entry, c.entries = groups*c.vector, c.top
-	c.steps(p.staged.Member, 0)
-	c.streams, _ = abi.Streams(p.staged, c.Members())
+	c.steps(p.fetching.Member, 0)
+	c.streams, _ = abi.Streams(p.fetching, c.Members())
 	for _, s := range c.streams {
 		c.streamSlots = append(c.streamSlots, c.grid(program.View{Buffer: s.Buffer}).slot)
 	}

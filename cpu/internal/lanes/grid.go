@@ -67,7 +67,7 @@ func pitch(cols int) int {
 
 // grid locates a view. For a batched input or output, group is the size of a member.
 func (c *compiler[T]) grid(v program.View) grid {
-	b, size := c.staged.Buffers[v.Buffer], c.staged.Element.Bytes()
+	b, size := c.fetching.Buffers[v.Buffer], c.fetching.Element.Bytes()
 	base, g := slot{buffer: v.Buffer}, grid{rows: v.Rows, cols: v.Cols}
 	row, col := b.Cols*size, size
 	switch {

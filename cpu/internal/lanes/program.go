@@ -35,7 +35,7 @@ const (
 type Program[T program.Float] struct {
 	set       *abi.Set
 	shared    *interp.Code[T]
-	staged    *program.Program
+	fetching  *program.Program
 	workspace program.Workspace
 	groups    int // of a full tile
 
@@ -44,19 +44,19 @@ type Program[T program.Float] struct {
 
 // Prepare returns nil if the members are too large for lanes. The interpreter runs the shared steps.
 func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] {
-	p := &Program[T]{set: set, shared: shared, staged: shared.Staged(wholeInput)}
-	_, p.workspace = p.staged.Arrange(func(buffer int) int {
-		return p.staged.Buffers[buffer].Rows * pitch(p.staged.Buffers[buffer].Cols)
+	p := &Program[T]{set: set, shared: shared, fetching: shared.WithFetches(wholeInput)}
+	_, p.workspace = p.fetching.Arrange(func(buffer int) int {
+		return p.fetching.Buffers[buffer].Rows * pitch(p.fetching.Buffers[buffer].Cols)
 	})
-	entries, flops := p.touched(), program.Flops(p.staged.Member)
+	entries, flops := p.touched(), program.Flops(p.fetching.Member)
 	vector := set.Lanes * shared.Element.Bytes()
 	limit := largeTile * vector
 	p.groups = min(abi.MaxGroups, max(1, smallTile/entries))
-	for p.groups > 4 && p.groups%3 != 0 && p.groups%4 != 0 { // for kernels to take them abreast
+	for p.groups > 4 && p.groups%3 != 0 && p.groups%4 != 0 { // for kernels to take several at once
 		p.groups--
 	}
 	switch {
-	case 2*p.flopsWithShared(p.staged.Member) > flops:
+	case 2*p.flopsWithShared(p.fetching.Member) > flops:
 		p.groups = max(p.groups, set.Rows[abi.Splat])
 		limit = sharedTile / p.groups
 	case flops < float64(min(streamingFlops, 4*set.Lanes)*entries):
@@ -74,7 +74,7 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 // touched estimates the entries of workspace in use: all but the largest factor's upper triangle.
 func (p *Program[T]) touched() int {
 	untouched := 0
-	program.Walk(p.staged.Member, func(s *program.Step) {
+	program.Walk(p.fetching.Member, func(s *program.Step) {
 		if s.Op == program.Cholesky {
 			untouched = max(untouched, s.Out[0].Rows*(s.Out[0].Rows-1)/2)
 		}
@@ -84,14 +84,14 @@ func (p *Program[T]) touched() int {
 
 func (p *Program[T]) compilable() bool {
 	blocks := 0
-	program.Walk(p.staged.Member, func(s *program.Step) {
+	program.Walk(p.fetching.Member, func(s *program.Step) {
 		if len(s.Out) > 0 {
 			blocks += s.Out[0].Size() / 16
 		}
 	})
 	// Kernels find a number within a member by 32 bits.
 	huge := slices.ContainsFunc(p.shared.Buffers, func(b program.Buffer) bool {
-		return !b.Shared && b.Size() > math.MaxInt32/p.staged.Element.Bytes()
+		return !b.Shared && b.Size() > math.MaxInt32/p.fetching.Element.Bytes()
 	})
 	return !huge && blocks <= mostCalls
 }
@@ -105,7 +105,7 @@ func (p *Program[T]) flopsWithShared(steps []program.Step) float64 {
 		if s.Op != program.Product && s.Op != program.Solve || min(s.Out[0].Rows, s.Out[0].Cols) >= p.set.Lanes {
 			continue
 		}
-		if p.staged.Buffers[s.In[0].Buffer].Shared || s.Op == program.Product && p.staged.Buffers[s.In[1].Buffer].Shared {
+		if p.fetching.Buffers[s.In[0].Buffer].Shared || s.Op == program.Product && p.fetching.Buffers[s.In[1].Buffer].Shared {
 			total += program.Flops(steps[i : i+1])
 		}
 	}

@@ -54,7 +54,7 @@ func (t *Thread[T]) Run(first, end int) (failed int) {
 			}
 		}
 		if t.frame.Consecutive = whole; whole {
-			t.foresee(first + len(members))
+			t.prefetch(first + len(members))
 		}
 		t.sound = min(len(members), end-first)
 		failed += t.sound
@@ -64,7 +64,7 @@ func (t *Thread[T]) Run(first, end int) (failed int) {
 	return failed
 }
 
-func (t *Thread[T]) foresee(member int) {
+func (t *Thread[T]) prefetch(member int) {
 	if member >= t.machine.Job.Count {
 		return
 	}

@@ -10,9 +10,9 @@ import (
 )
 
 func (c *compiler[T]) copy(s *program.Step, to, from grid) {
-	source := c.staged.Buffers[s.In[0].Buffer]
+	source := c.fetching.Buffers[s.In[0].Buffer]
 	switch {
-	case c.staged.Buffers[s.Out[0].Buffer].Role == program.Output:
+	case c.fetching.Buffers[s.Out[0].Buffer].Role == program.Output:
 		c.store(s, to, from)
 	case source.Role == program.Input && !source.Shared:
 		c.load(s.Part, to, from)
@@ -75,7 +75,7 @@ func (c *compiler[T]) store(s *program.Step, to, from grid) {
 func (c *compiler[T]) runs(links []link) (runs [][]link) {
 	for len(links) > 0 {
 		n := 1
-		for n < min(len(links), c.set.Lanes) && links[n].member == links[0].member+n*c.staged.Element.Bytes() {
+		for n < min(len(links), c.set.Lanes) && links[n].member == links[0].member+n*c.fetching.Element.Bytes() {
 			n++
 		}
 		runs, links = append(runs, links[:n]), links[n:]

@@ -415,9 +415,9 @@ var avx2Float32 = abi.Set{
 		7: avx2Float32StorePart,
 		8: avx2Float32Store8,
 	},
-	Check:   avx2Float32Check,
-	Foresee: avx2Float32Foresee,
-	Peak:    avx2Float32Peak,
+	Check:         avx2Float32Check,
+	ListAddresses: avx2Float32ListAddresses,
+	Peak:          avx2Float32Peak,
 }
 
 //go:noescape
@@ -1087,7 +1087,7 @@ func avx2Float32Store8(args *abi.Args, frame *abi.Frame)
 func avx2Float32Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float32Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
+func avx2Float32ListAddresses(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx2Float32Peak(args *abi.Args, frame *abi.Frame)

@@ -407,9 +407,9 @@ var avx2Float64 = abi.Set{
 		2: avx2Float64Store2,
 		4: avx2Float64Store4,
 	},
-	Check:   avx2Float64Check,
-	Foresee: avx2Float64Foresee,
-	Peak:    avx2Float64Peak,
+	Check:         avx2Float64Check,
+	ListAddresses: avx2Float64ListAddresses,
+	Peak:          avx2Float64Peak,
 }
 
 //go:noescape
@@ -1073,7 +1073,7 @@ func avx2Float64Store4(args *abi.Args, frame *abi.Frame)
 func avx2Float64Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
+func avx2Float64ListAddresses(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx2Float64Peak(args *abi.Args, frame *abi.Frame)

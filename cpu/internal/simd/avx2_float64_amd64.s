@@ -38810,9 +38810,9 @@ past2:
 	VZEROUPPER
 	RET
 
-// func avx2Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
+// func avx2Float64ListAddresses(addresses *uintptr, base uintptr, offsets *int32, n int)
 // Requires: AVX, AVX2
-TEXT ·avx2Float64Foresee(SB), NOSPLIT, $8-32
+TEXT ·avx2Float64ListAddresses(SB), NOSPLIT, $8-32
 	MOVQ         addresses+0(FP), AX
 	MOVQ         offsets+16(FP), CX
 	MOVQ         n+24(FP), DX

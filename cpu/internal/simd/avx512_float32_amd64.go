@@ -497,9 +497,9 @@ var avx512Float32 = abi.Set{
 		15: avx512Float32StorePart,
 		16: avx512Float32Store16,
 	},
-	Check:   avx512Float32Check,
-	Foresee: avx512Float32Foresee,
-	Peak:    avx512Float32Peak,
+	Check:         avx512Float32Check,
+	ListAddresses: avx512Float32ListAddresses,
+	Peak:          avx512Float32Peak,
 }
 
 //go:noescape
@@ -1349,7 +1349,7 @@ func avx512Float32Store16(args *abi.Args, frame *abi.Frame)
 func avx512Float32Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float32Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
+func avx512Float32ListAddresses(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx512Float32Peak(args *abi.Args, frame *abi.Frame)

@@ -54351,9 +54351,9 @@ past2:
 	VZEROUPPER
 	RET
 
-// func avx512Float32Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
+// func avx512Float32ListAddresses(addresses *uintptr, base uintptr, offsets *int32, n int)
 // Requires: AVX, AVX512F
-TEXT ·avx512Float32Foresee(SB), NOSPLIT, $8-32
+TEXT ·avx512Float32ListAddresses(SB), NOSPLIT, $8-32
 	MOVQ         addresses+0(FP), AX
 	MOVQ         offsets+16(FP), CX
 	MOVQ         n+24(FP), DX

@@ -481,9 +481,9 @@ var avx512Float64 = abi.Set{
 		7: avx512Float64StorePart,
 		8: avx512Float64Store8,
 	},
-	Check:   avx512Float64Check,
-	Foresee: avx512Float64Foresee,
-	Peak:    avx512Float64Peak,
+	Check:         avx512Float64Check,
+	ListAddresses: avx512Float64ListAddresses,
+	Peak:          avx512Float64Peak,
 }
 
 //go:noescape
@@ -1327,7 +1327,7 @@ func avx512Float64Store8(args *abi.Args, frame *abi.Frame)
 func avx512Float64Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
+func avx512Float64ListAddresses(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx512Float64Peak(args *abi.Args, frame *abi.Frame)

@@ -52509,9 +52509,9 @@ past2:
 	VZEROUPPER
 	RET
 
-// func avx512Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
+// func avx512Float64ListAddresses(addresses *uintptr, base uintptr, offsets *int32, n int)
 // Requires: AVX, AVX512F
-TEXT ·avx512Float64Foresee(SB), NOSPLIT, $8-32
+TEXT ·avx512Float64ListAddresses(SB), NOSPLIT, $8-32
 	MOVQ         addresses+0(FP), AX
 	MOVQ         offsets+16(FP), CX
 	MOVQ         n+24(FP), DX

@@ -16,7 +16,7 @@ func contracts[T program.Float]() map[string]func(c *call[T], index []int) {
 	weighted := func(a, b, d T) T { return a * b * d }
 	distance := func(a, b, d T) T { return (a - b) * d * (a - b) * d }
 	full := func(i []int) block {
-		return block{way: i[0], rows: i[1] + 1, cols: i[2] + 1, adjacent: i[0] == abi.Abreast}
+		return block{way: i[0], rows: i[1] + 1, cols: i[2] + 1, adjacent: i[0] == abi.AcrossGroups}
 	}
 	lower := func(i []int) block { return block{rows: i[0] + 1, cols: i[0] + 1, lower: true} }
 	return map[string]func(*call[T], []int){
@@ -65,7 +65,7 @@ func (c *call[T]) overBlock(b block, visit func(repeat, i, j, lane, inB int)) {
 		for lane := range c.lanes {
 			for i := range b.rows {
 				for j := 0; j < b.cols && (j <= i || !b.lower); j++ {
-					visit(repeat, i, j, lane, [...]int{abi.Vector: lane, abi.Splat: 0, abi.Abreast: i*c.lanes + lane}[b.way])
+					visit(repeat, i, j, lane, [...]int{abi.Vector: lane, abi.Splat: 0, abi.AcrossGroups: i*c.lanes + lane}[b.way])
 				}
 			}
 		}

@@ -51,7 +51,7 @@ func TestEveryGeneratedFunctionHasAContract(t *testing.T) {
 	}
 	for _, isa := range generated {
 		for _, set := range isa.Sets {
-			note(set.Foresee)
+			note(set.ListAddresses)
 			for table := range contracts[float64]() {
 				eachKernel(set, table, func(kernel abi.Kernel, _ []int) { note(kernel) })
 			}
@@ -88,17 +88,17 @@ func checkSet[T program.Float](t *testing.T, isa ISA) {
 			}
 		})
 	}
-	checkForesee(t, set)
+	checkListAddresses(t, set)
 }
 
-func checkForesee(t *testing.T, set *abi.Set) {
+func checkListAddresses(t *testing.T, set *abi.Set) {
 	const base, n, overrun = 1 << 40, 11, 8
 	offsets, want, got := make([]int32, n+overrun), make([]uintptr, n), make([]uintptr, n+overrun)
 	for i := range n {
 		offsets[i] = int32(64 * (i - 3))
 		want[i] = uintptr(base + int(offsets[i]))
 	}
-	set.Foresee(&got[0], base, &offsets[0], n)
+	set.ListAddresses(&got[0], base, &offsets[0], n)
 	assert.Equal(t, want, got[:n])
 }
 

@@ -96,7 +96,7 @@ func isSmall(p *program.Program, steps []program.Step) bool {
 
 // memberLayout keeps a member's live values in shared memory, and sizes its team by them.
 func memberLayout(p *program.Program, sharedBytes int) layout {
-	p = p.Staged(wholeInput)
+	p = p.WithFetches(wholeInput)
 	packed := triangles(p)
 	workspace := arrange(p, packed)
 	early := fetchingEarly(p)

@@ -23,19 +23,19 @@ func (p Pair) RequirePossible() {
 // Lead returns μ_A − μ_B.
 func (p Pair) Lead() program.Value { return p.MeanA.Sub(p.MeanB) }
 
-// Spread returns the standard deviation of A − B.
-func (p Pair) Spread() program.Value {
+// Deviation returns the standard deviation of A − B.
+func (p Pair) Deviation() program.Value {
 	return p.VarA.Sub(p.Cov).Add(p.VarB.Sub(p.Cov)).Max(p.Cov.Builder().Const(0)).Sqrt()
 }
 
 // Max returns the mean and variance of max(A, B), and P(A > B) (Clark, 1961). They are
-// taken about the greater mean, so that large means do not cancel: with s the spread,
+// taken about the greater mean, so that large means do not cancel: with s the deviation,
 // δ the difference of the means and g the [Bonus], the mean is max(μ_A, μ_B) + g and the variance
 // v_A·P(A > B) + v_B·P(B > A) − g(g + |δ|).
 func (p Pair) Max() (mean, variance, chanceA program.Value) {
-	b, lead, spread := p.Cov.Builder(), p.Lead(), p.Spread()
-	t := tailAt(lead, spread)
-	bonus, upset := spread.Mul(t.excess()), lead.Select(t.chance(), b.Const(0.5))
+	b, lead, deviation := p.Cov.Builder(), p.Lead(), p.Deviation()
+	t := tailAt(lead, deviation)
+	bonus, upset := deviation.Mul(t.excess()), lead.Select(t.chance(), b.Const(0.5))
 	behind, expected := lead.Less(b.Const(0)), b.Const(1).Sub(upset)
 	chanceA, chanceB := behind.Select(upset, expected), behind.Select(expected, upset)
 	variance = p.VarA.MulAdd(chanceA, p.VarB.Mul(chanceB)).Sub(bonus.Mul(bonus.Add(lead.Abs())))

@@ -1,6 +1,6 @@
 // Package gaps runs operations in whose observations NaN means "not observed".
 //
-// A glance at a few members picks the leanest program that suits them: one without masks,
+// A look at a few members picks the leanest program that suits them: one without masks,
 // one whose mask all members share, or one in which each has its own. A member that
 // does not suit the program is flagged, and redone with its own mask.
 package gaps
@@ -22,10 +22,10 @@ const (
 	Common             // that they are those of the input "pattern"
 )
 
-// How much of a batch is glanced at.
+// How much of a batch is looked at.
 const (
-	glancedMembers = 64
-	glancedEntries = 1 << 16
+	sampledMembers = 64
+	sampledEntries = 1 << 16
 )
 
 // guess returns the kind that suits a few members of y, and the pattern that goes with Common.
@@ -35,7 +35,7 @@ func guess[T program.Float](r *run.Runner[T], y run.Batch[T]) (Kind, run.Batch[T
 	if size == 0 || layout.Count == 0 {
 		return None, absent, nil
 	}
-	members := min(layout.Count, glancedMembers, max(2, glancedEntries/size))
+	members := min(layout.Count, sampledMembers, max(2, sampledEntries/size))
 	if y.Storage() != nil {
 		layout.Count = members
 		var err error

@@ -19,7 +19,7 @@ const (
 
 // A block is a small matrix of vectors that stays in registers. With B read as vectors,
 // each lane is another member; with B read as splats, the lanes are adjacent entries of
-// one member, and this is the microkernel of a blocked product. Abreast, each row is
+// one member, and this is the microkernel of a blocked product. With AcrossGroups, each row is
 // another group of members.
 type block struct {
 	rows, cols int
@@ -59,7 +59,7 @@ func (g *generator) blockKernels() {
 	shapes := func(way, fewestRows, mostCols int, visit func(shape, place string, b block)) {
 		for rows := fewestRows; rows <= g.rows[way]; rows++ {
 			for cols := 1; cols <= mostCols; cols++ {
-				b := block{rows: rows, cols: cols, way: way, adjacent: way == abi.Abreast}
+				b := block{rows: rows, cols: cols, way: way, adjacent: way == abi.AcrossGroups}
 				visit(fmt.Sprintf("%s%dx%d", wayNames[way], rows, cols), fmt.Sprint(way, rows-1, cols-1), b)
 			}
 		}
@@ -74,7 +74,7 @@ func (g *generator) blockKernels() {
 			}
 		})
 	}
-	shapes(abi.Abreast, 2, g.cols[abi.Vector], func(shape, place string, b block) {
+	shapes(abi.AcrossGroups, 2, g.cols[abi.Vector], func(shape, place string, b block) {
 		write("Product", shape, place, b, 3, g.plainProduct)
 		write("Solve", shape, place, b, 4, g.solve)
 	})
@@ -100,7 +100,7 @@ func (g *generator) rowsOf(b *block, which int, start reg.Register) fan {
 // byRow returns what each row of the block takes from one place in B or D. A vector that
 // serves a single row stays in memory, unread; weights then go on A.
 func (g *generator) byRow(b *block, place operand.Mem, read func(way int, from operand.Mem) vec) func(row int) source {
-	if b.way == abi.Abreast || b.way == abi.Vector && b.rows == 1 {
+	if b.way == abi.AcrossGroups || b.way == abi.Vector && b.rows == 1 {
 		return func(row int) source { return place.Offset(row * g.width) }
 	}
 	x := read(b.way, place)

@@ -73,7 +73,7 @@ func (g *generator) describe() {
 	g.transposeKernel()
 	g.transferKernels()
 	g.checkKernel()
-	g.foreseeKernel()
+	g.listAddressesKernel()
 	g.peakKernel()
 }
 

@@ -24,7 +24,7 @@ type function struct {
 	ops       int // that could run in the same time
 	apply     func(x []vec) vec
 	residents bool // it repays keeping its constants in registers, and they fit
-	abreast   int  // vectors to work on at once, if one leaves the processor waiting
+	atOnce    int  // vectors to work on at once, if one leaves the processor waiting
 }
 
 func (g *generator) functions() []function {
@@ -49,7 +49,7 @@ func (g *generator) functions() []function {
 	}
 	exp := slow(binary("Exp", func(a, b vec) vec { return g.exp(g.sub(a, b)) }))
 	if !g.avx512() { // the polynomial is twice as long
-		exp.abreast = 3
+		exp.atOnce = 3
 	}
 	erfcx := unary("Erfcx", g.erfcx)
 	erfcx.ops = 2 * slowOps
@@ -99,7 +99,7 @@ func (g *generator) mapVariants(place string, f function) {
 	}
 }
 
-var wayNames = [...]string{abi.Vector: "V", abi.Splat: "S", abi.Abreast: "A"}
+var wayNames = [...]string{abi.Vector: "V", abi.Splat: "S", abi.AcrossGroups: "A"}
 
 func (g *generator) mapLoops(f function, splats int) {
 	operands := func(c cursors, load func(operand.Mem) vec) []vec {
@@ -130,8 +130,8 @@ func (g *generator) mapLoops(f function, splats int) {
 		rows, length := cursorsFrom(g, starts), g.word(g.count(2))
 		g.repeat(g.spilled(g.word(g.count(1))), func() {
 			c, left := cursorsFrom(g, rows), g.word(length)
-			if f.abreast > 1 {
-				g.whileLeft(left, f.abreast, func() { turn(c, f.abreast) })
+			if f.atOnce > 1 {
+				g.whileLeft(left, f.atOnce, func() { turn(c, f.atOnce) })
 			}
 			g.countdown(left, func() { turn(c, 1) })
 			g.ifTail(func(part mask) {

@@ -48,8 +48,8 @@ func (g *generator) prefetchBeside(ops int) {
 	})
 }
 
-func (g *generator) foreseeKernel() {
-	g.function("Foresee", "Foresee", "addresses *uintptr, base uintptr, offsets *int32, n int", func() {
+func (g *generator) listAddressesKernel() {
+	g.function("ListAddresses", "ListAddresses", "addresses *uintptr, base uintptr, offsets *int32, n int", func() {
 		to, offsets, left := g.parameter("addresses"), g.parameter("offsets"), g.parameter("n")
 		base, addresses, top := g.vector(), g.vector(), g.label("loop")
 		g.VPBROADCASTQ(g.spilled(g.parameter("base")), base)

@@ -68,7 +68,7 @@ func (g *generator) reduceLoops(r reducer, way int, across bool) {
 		rows, left := cursorsFrom(g, starts), g.word(g.count(1))
 		if across && r.operands == 2 && way == abi.Vector {
 			g.CMPQ(g.stride(2, 1), operand.U8(0))
-			g.skipping(g.JNE, func() { g.whileLeft(left, rowsAbreast, func() { g.dotRows(r, rows) }) })
+			g.skipping(g.JNE, func() { g.whileLeft(left, rowsAtOnce, func() { g.dotRows(r, rows) }) })
 		}
 		g.countdown(left, func() {
 			result := g.reduceRow(r, way, across, cursorsFrom(g, rows))
@@ -126,15 +126,15 @@ func (g *generator) readTail(part mask, filler float64) func(way int, from opera
 	}
 }
 
-// rowsAbreast is how many rows of a matrix share each load of the vector that multiplies it.
-const rowsAbreast = 3
+// rowsAtOnce is how many rows of a matrix share each load of the vector that multiplies it.
+const rowsAtOnce = 3
 
 // dotRows multiplies a few rows by one vector, and moves past them. It adds in the order
 // of reduceRow, so that a row's bits do not depend on its place.
 func (g *generator) dotRows(dot reducer, c cursors) {
-	rows, x := g.fan(c[1], g.stride(1, 1), rowsAbreast), g.word(c[2])
+	rows, x := g.fan(c[1], g.stride(1, 1), rowsAtOnce), g.word(c[2])
 	zero := func(int) vec { return g.zero() }
-	even, odd := loadEach(rowsAbreast, zero), loadEach(rowsAbreast, zero)
+	even, odd := loadEach(rowsAtOnce, zero), loadEach(rowsAtOnce, zero)
 	take := func(totals []vec) {
 		v := g.load(at(x, 0))
 		for i, total := range totals {
@@ -145,13 +145,13 @@ func (g *generator) dotRows(dot reducer, c cursors) {
 	}
 	// Rows in step confuse the hardware's prefetcher, so this asks for those after next.
 	later := g.GP64()
-	g.IMUL3Q(operand.U8(2*rowsAbreast), rows.gap, later)
+	g.IMUL3Q(operand.U8(2*rowsAtOnce), rows.gap, later)
 	g.ADDQ(c[1], later)
-	g.inPairs(5*rowsAbreast, func() {
-		for line := range rowsAbreast * 2 * g.width / memory.Line {
+	g.inPairs(5*rowsAtOnce, func() {
+		for line := range rowsAtOnce * 2 * g.width / memory.Line {
 			g.PREFETCHT0(at(later, line*memory.Line))
 		}
-		g.ADDQ(operand.U32(rowsAbreast*2*g.width), later)
+		g.ADDQ(operand.U32(rowsAtOnce*2*g.width), later)
 		take(even)
 	}, func() { take(odd) })
 	g.ifTail(func(part mask) {
@@ -160,7 +160,7 @@ func (g *generator) dotRows(dot reducer, c cursors) {
 			g.addProduct(total, v, g.loadPart(part, rows.at(i)))
 		}
 	})
-	for i := range rowsAbreast {
+	for i := range rowsAtOnce {
 		g.storeAcross(dot, g.add(odd[i], even[i]), at(c[0], 0))
 		g.advance(c[:2], 0, 1)
 	}

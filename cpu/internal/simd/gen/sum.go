@@ -78,7 +78,7 @@ func (g *generator) addTerms(s *sum, aAt, bAt func(int) operand.Mem) {
 	if s.scaled {
 		needed++
 	}
-	if s.way != abi.Abreast && needed > g.registers && s.cols < s.rows {
+	if s.way != abi.AcrossGroups && needed > g.registers && s.cols < s.rows {
 		row := loadEach(s.cols, func(j int) vec { return readB(s.way, bAt(j)) })
 		for i := range s.rows {
 			a := readA(i)

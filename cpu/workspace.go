@@ -15,15 +15,15 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// A crew is the memory that one call works in, kept so that the next allocates nothing.
-type crew[T program.Float] struct {
+// A workspace is the memory that one call works in, kept so that the next allocates nothing.
+type workspace[T program.Float] struct {
 	shared  []T
 	workers []*worker[T]          // by thread
 	blocked []*blocked.Kernels[T] // by thread; none for portable code
 
 	tally  memory.Tally // of the last call
 	needed int          // the pool's period in which a call last needed this much memory
-	self   weak.Pointer[crew[T]]
+	self   weak.Pointer[workspace[T]]
 }
 
 type worker[T program.Float] struct {
@@ -39,8 +39,8 @@ type worker[T program.Float] struct {
 	failed  int
 }
 
-func newCrew[T program.Float](threads int, set *abi.Set, compiler *jit.Compiler) *crew[T] {
-	c := &crew[T]{}
+func newWorkspace[T program.Float](threads int, set *abi.Set, compiler *jit.Compiler) *workspace[T] {
+	c := &workspace[T]{}
 	c.self = weak.Make(c)
 	for range threads {
 		w := &worker[T]{sampler: plain.Sampler[T]{}}
@@ -57,7 +57,7 @@ func newCrew[T program.Float](threads int, set *abi.Set, compiler *jit.Compiler)
 }
 
 // cooperate has the team share the first worker's large steps. The others work alone.
-func (c *crew[T]) cooperate(t team.Team) {
+func (c *workspace[T]) cooperate(t team.Team) {
 	for thread, kernels := range c.blocked {
 		kernels.Lead(t, c.blocked[thread:])
 		t.Size = 1
@@ -66,7 +66,7 @@ func (c *crew[T]) cooperate(t team.Team) {
 
 // fitting returns how many threads memory lets work on so many members, at n numbers each.
 // It leaves as much again for the kernels' scratch, unless there is to be only one.
-func (c *crew[T]) fitting(members, n int) int {
+func (c *workspace[T]) fitting(members, n int) int {
 	for threads := min(members, len(c.workers)); threads > 1; threads /= 2 {
 		lacking := 0
 		for _, w := range c.workers[:threads] {
@@ -81,8 +81,8 @@ func (c *crew[T]) fitting(members, n int) int {
 	return 1
 }
 
-// finish lets go of the job's memory, counts the crew's own, and returns how many members failed.
-func (c *crew[T]) finish() (failed int) {
+// finish lets go of the job's memory, counts the workspace's own, and returns how many members failed.
+func (c *workspace[T]) finish() (failed int) {
 	fixed := len(c.workers)*int(unsafe.Sizeof(worker[T]{})) + len(c.blocked)*int(unsafe.Sizeof(blocked.Kernels[T]{}))
 	c.tally = memory.Tally{Held: fixed, Used: fixed}
 	memory.Count(&c.tally, &c.shared)

@@ -2,24 +2,24 @@ package program
 
 import "slices"
 
-// Staged returns the program for a backend that works in a fast memory of its own.
+// WithFetches returns the program for a backend that works in a fast memory of its own.
 // Its member steps read a batched input only by a Copy of an upright block (Full, or
 // Lower for a triangle) to the whole of a temporary. An input of at most wholeLimit
 // entries is fetched once; a larger one is fetched in the blocks that steps use.
-func (p *Program) Staged(wholeLimit int) *Program {
-	staged := *p
-	staged.Buffers = slices.Clone(p.Buffers)
-	s := stager{program: &staged, wholeLimit: wholeLimit}
+func (p *Program) WithFetches(wholeLimit int) *Program {
+	fetching := *p
+	fetching.Buffers = slices.Clone(p.Buffers)
+	s := fetcher{program: &fetching, wholeLimit: wholeLimit}
 	for _, step := range p.Member {
 		step = s.redirect(step, &s.top)
 		s.top.steps = append(s.top.steps, step)
 	}
-	staged.Member = staged.coalesce(s.top.steps)
-	staged.validate()
-	return &staged
+	fetching.Member = fetching.coalesce(s.top.steps)
+	fetching.validate()
+	return &fetching
 }
 
-type stager struct {
+type fetcher struct {
 	program    *Program
 	wholeLimit int
 	top        scope
@@ -30,7 +30,7 @@ type scope struct{ steps, fetches []Step }
 
 // redirect returns step reading temporaries, whose fetches it adds to the scope or, if
 // they do not move, ahead of all loops.
-func (s *stager) redirect(step Step, in *scope) Step {
+func (s *fetcher) redirect(step Step, in *scope) Step {
 	step.In, step.Out = slices.Clone(step.In), slices.Clone(step.Out)
 	for i, v := range step.In {
 		if b := s.program.Buffers[v.Buffer]; b.Role == Input && !b.Shared {
@@ -46,7 +46,7 @@ func (s *stager) redirect(step Step, in *scope) Step {
 	return step
 }
 
-func (s *stager) fetched(v View, in *scope) View {
+func (s *fetcher) fetched(v View, in *scope) View {
 	input, block := s.program.Buffers[v.Buffer], v.bounds()
 	if input.Lower || input.Size() <= s.wholeLimit {
 		block = whole(v.Buffer, input)
