@@ -50,8 +50,10 @@ func checkFunctions[T program.Float](t *testing.T, isa *asm.ISA) {
 	}
 	root := func(l *listing, x value) value { return l.root(x, l.rsqrt(x)) }
 	logOfAny := func(x float64) float64 { // math.Log misreads subnormals on some processors
-		fraction, exponent := math.Frexp(math.Abs(x))
-		return math.Log(fraction) + float64(exponent)*math.Ln2
+		if math.Abs(x) < 0x1p-1000 {
+			return math.Log(math.Abs(x)*0x1p100) - 100*math.Ln2
+		}
+		return math.Log(math.Abs(x))
 	}
 	for name, c := range map[string]struct {
 		got       func(*listing, value) value
