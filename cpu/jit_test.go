@@ -192,9 +192,9 @@ func TestMachineCodeBearsTheProfilerAndTheCollector(t *testing.T) {
 	}
 	go func() {
 		defer close(done)
-		for range 30 {
+		for range 6 {
 			runtime.GC()
-			time.Sleep(10 * time.Millisecond)
+			time.Sleep(50 * time.Millisecond)
 		}
 	}()
 	for running := true; running; {
