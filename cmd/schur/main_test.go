@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -99,6 +100,10 @@ func TestEveryExampleInTheHelpRuns(t *testing.T) {
 			require.Equal(t, []string{"schur", op.Name}, args[:2])
 			got := invoke(t, args[1:]...)
 			assert.Equal(t, exitSolved, got.status, "%s\n%s", line, got.stderr)
+			if slices.ContainsFunc(op.Parameters(), func(p catalog.Parameter) bool { return p.Name == "condition" }) {
+				got = invoke(t, append(args[1:], "--condition")...)
+				assert.NotEqual(t, exitTrouble, got.status, "%s --condition\n%s", line, got.stderr)
+			}
 		}
 	}
 }

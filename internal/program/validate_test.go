@@ -244,7 +244,7 @@ func eachPrimitive(op Op) (p *Program, first *Step) {
 		b.out(x.Scattered(b.y.Smallest(2), b.Const(0)))
 	}))
 	Walk(p.Member, func(s *Step) {
-		if first == nil && s.Op == op {
+		if first == nil && s.Op == op && (op != Reduce || s.Reduction == Dot) {
 			first = s
 		}
 	})
