@@ -71,6 +71,8 @@ func open(options []Option) *backend {
 
 func (b *backend) Name() string { return b.name }
 
+func (b *backend) Threads() int { return b.threads }
+
 func (b *backend) Compile(p *program.Program) (run.Plan, error) {
 	if b.refusal != nil {
 		return nil, b.refusal

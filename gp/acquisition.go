@@ -35,7 +35,7 @@ func (at predictive) definiteRoot() program.Value { return at.cov().CholeskyRoot
 
 // The covariance is a difference, so its errors are in proportion to the prior's variance.
 func (at predictive) semidefiniteRoot() program.Value {
-	return posterior.SemidefiniteWithin(at.cov(), at.unit.Repeated(at.x.Height(), 1), math.Sqrt(at.x.Builder().Epsilon())).Root()
+	return posterior.SemidefiniteWithin(at.cov(), at.errorScales().Repeated(at.x.Height(), 1), math.Sqrt(at.x.Builder().Epsilon())).Root()
 }
 
 // LogExpectedImprovement scores each of the t×d candidates by log E max(f(x) − best, 0). That

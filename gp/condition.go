@@ -21,15 +21,21 @@ type Summary[T engine.Float] struct {
 	// Jitter was added to the diagonal of K_uu or, with [engine.WithJitter] and no inducing
 	// points, to the noise. Otherwise it is absent.
 	Jitter engine.Batch[T]
+	// Coefficients and CoefficientCov are the posterior of a [Model]'s trend: p and p×p. They are absent without basis functions.
+	Coefficients, CoefficientCov engine.Batch[T] `json:",omitzero"`
 }
 
 func (s *Summary[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(list, run.Out("log_evidence", &s.LogEvidence), run.Out("observed", &s.Observed),
-		run.Out("loo_mean", &s.LOOMean), run.Out("loo_variance", &s.LOOVariance), run.Out("jitter", &s.Jitter))
+		run.Out("loo_mean", &s.LOOMean), run.Out("loo_variance", &s.LOOVariance), run.Out("jitter", &s.Jitter),
+		run.Out("coefficients", &s.Coefficients), run.Out("coefficient_cov", &s.CoefficientCov))
 }
 
 // An outputWriter writes what an operation needs of the posterior.
 type outputWriter func(conditioned, run.Choices)
+
+func writePrediction(f conditioned, c run.Choices) { f.outputPrediction(c.Has(wantFullCov)) }
+func writeFit(f conditioned, _ run.Choices)        { f.outputFit() }
 
 // condition adds the prior to a call that reads the data, and performs it. The factor is workspace.
 func (p *Prior[T]) condition(ctx context.Context, e *engine.Engine[T], call *run.Call[T], data *Data[T], kuu *inducingFactor[T], write outputWriter) error {
@@ -57,13 +63,13 @@ func (p *Prior[T]) sharesFeatures(data *Data[T]) bool {
 
 func (f form) exactMethod(c run.Choices, write outputWriter) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind) {
-		p := readProcess(b, f.kernel)
-		post := p.exact(p.readJittered(kind))
+		p := f.readProcess(b)
+		post := p.exact(p.readJittered(kind)).withEstimatedTrend()
 		post.outputEvidence()
 		post.outputCondition()
 		write(post, c)
 		if c.Has(wantLeaveOneOut) {
-			p.outputLeftOut(leaveOneOut(post.l, post.weights.Mean), post.mask)
+			p.outputLeftOut(post.leaveEachOut(), b.Matrix("Y"), post.mask)
 		}
 	}
 }
@@ -71,7 +77,7 @@ func (f form) exactMethod(c run.Choices, write outputWriter) gaps.Method {
 func (f form) sparseMethods(c run.Choices, sharedFeatures bool, write outputWriter) []gaps.Method {
 	method := func(fit func(sparse) conditioned, leaveOut func(sparse, posterior.Factored) leftOut) gaps.Method {
 		return func(b *program.Builder, kind gaps.Kind) {
-			p := readProcess(b, f.kernel)
+			p := f.readProcess(b)
 			s := newSparse(p.inducedPrior(), p.read(b.Matrix("Noise"), kind.Mask(b.Matrix("Y"))), f.approximation)
 			if sharedFeatures && kind != gaps.Own {
 				s.u = s.u.Held(b) // or each pass over the data would keep a copy for the members
@@ -82,7 +88,7 @@ func (f form) sparseMethods(c run.Choices, sharedFeatures bool, write outputWrit
 			b.Output("jitter", b.Matrix("inducing_jitter").Mul(b.Matrix("Variance")))
 			write(post, c)
 			if c.Has(wantLeaveOneOut) {
-				p.outputLeftOut(leaveOut(s, post.weights), s.mask)
+				p.outputLeftOut(leaveOut(s, post.weights), b.Matrix("Y"), s.mask)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // readings are Data within a program, in the units of the process. A gap is a reading of 0
-// with unit noise, but its row of x may be anything.
+// with unit noise, and its row of x is zero for a Model, but may be anything for a Prior.
 type readings struct {
 	x, y, noise program.Value
 	mask        gaps.Mask
@@ -17,24 +17,31 @@ type readings struct {
 func (p process) read(noise program.Value, mask gaps.Mask) readings {
 	b := noise.Builder()
 	posterior.RequireVariances(mask.Keep(b.Matrix("Noise")))
-	return readings{b.Matrix("X"), mask.Keep(p.standardised(b.Matrix("Y"))), mask.Noise(noise.Div(p.unit)), mask}
+	x := b.Matrix("X")
+	if p.isModel() {
+		x = mask.Keep(x)
+	}
+	return readings{x, mask.Keep(p.standardised(b.Matrix("Y"))), mask.Noise(noise.Div(p.unit)), mask}
 }
 
 // readJittered adds to the noise the jitter's multiple of the mean diagonal of K + noise.
 func (p process) readJittered(kind gaps.Kind) readings {
 	b := p.unit.Builder()
 	noise, mask := b.Matrix("Noise"), kind.Mask(b.Matrix("Y"))
-	return p.read(noise.PlusJitter(mask.Average(noise).Add(b.Matrix("Variance"))), mask)
+	return p.read(noise.PlusJitter(mask.Average(noise).Add(p.variance)), mask)
 }
 
-// covariance returns K + noise.
-func (p process) covariance(r readings) program.Symmetric {
-	return r.mask.Block(p.among(r.x)).PlusDiagonal(r.noise)
+// plusNoise returns K + noise.
+func (r readings) plusNoise(k program.Symmetric) program.Symmetric {
+	return r.mask.Block(k).PlusDiagonal(r.noise)
 }
 
 // exact conditions the process on the readings, in n³/3 operations.
-func (p process) exact(r readings) conditioned {
-	k, count := p.covariance(r).CholeskyWithNugget(r.noise), r.mask.Count()
+func (p process) exact(r readings) conditioned { return p.exactWith(r, p.among(r.x)) }
+
+// exactWith is exact for a caller who already has K.
+func (p process) exactWith(r readings, covariance program.Symmetric) conditioned {
+	k, count := r.plusNoise(covariance).CholeskyWithNugget(r.noise), r.mask.Count()
 	w, logDensity := posterior.Whitened(k, r.y, count)
 	return conditioned{
 		process: p, points: r.x, mask: r.mask, l: k.L, weights: posterior.Factored{Mean: w},
@@ -51,7 +58,7 @@ func (f conditioned) outputCondition() {
 func (f conditioned) extended(r readings) conditioned {
 	n, q := f.points.Height(), r.x.Height()
 	cross := f.mask.Keep(r.mask.Keep(f.between(r.x, f.points)).T())
-	l := f.l.Extended(cross, f.covariance(r))
+	l := f.l.Extended(cross, r.plusNoise(f.among(r.x)))
 
 	old, added := program.Range(0, n), program.Range(n, n+q)
 	rows, count := l.Full().Rows(added), r.mask.Count()

@@ -23,9 +23,9 @@ type Fitted[T engine.Float] struct {
 	Status []engine.Status
 	Redone int // how many members needed more than the fast method
 
-	form                             form
-	lengthscale, variance, priorMean engine.Batch[T]
-	points, seen, l, weights, c, d   engine.Batch[T] // as in a conditioned process
+	form                                     form
+	lengthscale, variance, period, priorMean engine.Batch[T]
+	points, seen, l, weights, c, d           engine.Batch[T] // as in a conditioned process
 }
 
 // Close releases whatever lives on a device.
@@ -39,7 +39,7 @@ func (f Fitted[T]) Clone() Fitted[T] {
 
 func (f *Fitted[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(f.Summary.outputs(list),
-		run.Out("Lengthscale", &f.lengthscale), run.Out("Variance", &f.variance), run.Out("Mean", &f.priorMean),
+		run.Out("Lengthscale", &f.lengthscale), run.Out("Variance", &f.variance), run.Out("Period", &f.period), run.Out("Mean", &f.priorMean),
 		run.Out("points", &f.points), run.Out("seen", &f.seen), run.Out("l", &f.l),
 		run.Out("weights", &f.weights), run.Out("c", &f.c), run.Out("d", &f.d))
 }
@@ -56,6 +56,11 @@ func (f *Fitted[T]) describe(call *run.Call[T]) {
 		run.In("c", "m,m", run.Optional, f.c), run.In("d", "m", run.Optional, f.d),
 		run.In("LogEvidence", "", run.Required, f.LogEvidence), run.In("Observed", "", run.Required, f.Observed),
 		run.In("Jitter", "", run.Optional, f.Jitter))
+	if f.form.isModel() {
+		model := Model[T]{Terms: f.form.terms, Basis: f.form.basis, Lengthscale: f.lengthscale, Variance: f.variance, Period: f.period, Mean: f.priorMean}
+		model.describe(call, f.points)
+		return
+	}
 	prior := Prior[T]{Kernel: f.form.kernel, Approximation: f.form.approximation, Lengthscale: f.lengthscale, Variance: f.variance, Mean: f.priorMean}
 	prior.describe(call)
 }
@@ -63,7 +68,7 @@ func (f *Fitted[T]) describe(call *run.Call[T]) {
 // outputFit writes a Fitted, and readFit reads one.
 func (f conditioned) outputFit() {
 	b := f.unit.Builder()
-	for _, name := range []string{"Lengthscale", "Variance", "Mean"} {
+	for _, name := range []string{"Lengthscale", "Variance", "Period", "Mean"} {
 		if b.Has(name) {
 			b.Output(name, b.Matrix(name))
 		}
@@ -81,7 +86,7 @@ func (f conditioned) outputFit() {
 
 func (f form) readFit(b *program.Builder) conditioned {
 	fit := conditioned{
-		process: readProcess(b, f.kernel), points: b.Matrix("the fitted X"), l: b.Triangular("l"), sparse: b.Has("c"),
+		process: f.readProcess(b), points: b.Matrix("the fitted X"), l: b.Triangular("l"), sparse: b.Has("c"),
 		weights: posterior.Factored{Mean: b.Matrix("weights")}, logEvidence: b.Matrix("LogEvidence"), count: b.Matrix("Observed"),
 	}
 	if fit.sparse {
@@ -89,7 +94,7 @@ func (f form) readFit(b *program.Builder) conditioned {
 	} else {
 		fit.mask = gaps.Where(b.Matrix("seen"))
 	}
-	return fit
+	return fit.withEstimatedTrend()
 }
 
 // replace takes over next, if the call that wrote it and returned err was completed.
@@ -118,7 +123,7 @@ func Fit[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 	call, next, workspace := run.BeginWith(e, "gp-fit", options), &Fitted[T]{form: prior.form()}, &inducingFactor[T]{}
 	data.describe(call)
 	call.Outputs, call.Status, call.Redone = next.outputs(call.Outputs), &next.Status, &next.Redone
-	err := prior.condition(ctx, e, call, &data, workspace, func(f conditioned, _ run.Choices) { f.outputFit() })
+	err := prior.condition(ctx, e, call, &data, workspace, writeFit)
 	return closing(out.replace(next, err), workspace.outputs(nil))
 }
 
@@ -147,7 +152,7 @@ func (f form) add(b *program.Builder, kind gaps.Kind) {
 	if r := post.read(noise, kind.Mask(b.Matrix("Y"))); post.sparse {
 		post = newSparse(post, r, f.approximation).oneByOne()
 	} else {
-		post = post.extended(r)
+		post = post.extended(r).withEstimatedTrend()
 		post.outputCondition()
 	}
 	post.outputEvidence()

@@ -1,5 +1,6 @@
 // Package gp does Gaussian process regression on batches: exactly in O(n³), or with m inducing
-// points in O(nm²).
+// points in O(nm²). A [Prior] has one kernel and a constant mean. A [Model] adds sums and products of
+// kernels, seasons, trends, and nearest neighbours for large data.
 //
 // [Regress] goes from data to predictions in one program, which is the fastest way. [Fit] keeps
 // the factorization as a value, to predict from, add to, sample and score candidates with.
@@ -63,7 +64,9 @@ func (d *Data[T]) describe(call *run.Call[T]) {
 
 func (p *Prior[T]) describe(call *run.Call[T]) {
 	switch {
-	case p.Kernel > Matern52:
+	case p.Kernel == Periodic:
+		call.Refuse("the periodic kernel needs a period, which only a Model has")
+	case p.Kernel > Periodic:
 		call.Refuse("there is no kernel %d", p.Kernel)
 	case p.Approximation > FITC:
 		call.Refuse("there is no approximation %d", p.Approximation)
@@ -73,18 +76,27 @@ func (p *Prior[T]) describe(call *run.Call[T]) {
 		run.In("Mean", "", run.Optional, p.Mean), run.In("Inducing", "m,d", run.Optional, p.Inducing))
 }
 
-// A form is the part of a prior that is no operand, and so is written into its programs.
+// A form is the part of a Prior or a Model that is no operand, and so is written into its programs.
 type form struct {
-	kernel        Kernel
+	kernel        Kernel // of a Prior
 	approximation Approximation
+
+	terms []Term // of a Model
+	basis int
 }
 
-func (p *Prior[T]) form() form { return form{p.Kernel, p.Approximation} }
+func (f form) isModel() bool { return f.terms != nil }
 
-var wantFullCov, wantLeaveOneOut = run.NewSwitch(), run.NewSwitch()
+func (p *Prior[T]) form() form { return form{kernel: p.Kernel, approximation: p.Approximation} }
+
+var wantFullCov, wantLeaveOneOut, skipEvidence = run.NewSwitch(), run.NewSwitch(), run.NewSwitch()
 
 // WithFullCov makes [Regress] and [Predict] return the covariance of the test points too.
 func WithFullCov() engine.Option { return wantFullCov.TurnOn }
 
 // WithLeaveOneOut makes [Regress] and [Fit] predict each reading from all the others.
 func WithLeaveOneOut() engine.Option { return wantLeaveOneOut.TurnOn }
+
+// WithoutEvidence lets [Model.Regress] with neighbours leave LogEvidence absent. Without a trend, it then
+// solves only the test points' neighbourhoods, and not one for each reading too.
+func WithoutEvidence() engine.Option { return skipEvidence.TurnOn }

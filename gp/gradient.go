@@ -15,8 +15,11 @@ type Slopes[T engine.Float] struct {
 	ByLogLengthscale engine.Batch[T] // shaped like the prior's Lengthscale
 	ByLogVariance    engine.Batch[T]
 	ByLogNoise       engine.Batch[T] // a scalar: all points' noise grows by one factor
-	Status           []engine.Status
-	Redone           int // how many members needed more than the fast method
+	// The next two are a Model's alone, for which ByLogVariance has an entry for each term.
+	ByLogPeriod  engine.Batch[T] // shaped like Period
+	ByAddedNoise engine.Batch[T] // a scalar, and not in a logarithm: all points' noise grows by one amount
+	Status       []engine.Status
+	Redone       int // how many members needed more than the fast method
 }
 
 // Close releases whatever lives on a device.
@@ -30,7 +33,7 @@ func (s Slopes[T]) Clone() Slopes[T] {
 
 func (s *Slopes[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(list, run.Out("log_evidence", &s.LogEvidence), run.Out("lengthscale", &s.ByLogLengthscale),
-		run.Out("variance", &s.ByLogVariance), run.Out("noise", &s.ByLogNoise))
+		run.Out("variance", &s.ByLogVariance), run.Out("noise", &s.ByLogNoise), run.Out("period", &s.ByLogPeriod), run.Out("added_noise", &s.ByAddedNoise))
 }
 
 func (s *Slopes[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
@@ -55,7 +58,7 @@ func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slo
 // gradient uses ∂ log evidence = ½ tr(G·∂K_y), with G = ααᵀ − K_y⁻¹ and α = K_y⁻¹y. Since the
 // variance and the noise together scale all of K_y, their slopes add up to ½(yᵀα − n).
 func (f form) gradient(b *program.Builder, kind gaps.Kind) {
-	p := readProcess(b, f.kernel)
+	p := f.readProcess(b)
 	r := p.read(b.Matrix("Noise"), kind.Mask(b.Matrix("Y")))
 	r.x = r.mask.Keep(r.x)
 	post := p.exact(r)
@@ -71,15 +74,24 @@ func (f form) gradient(b *program.Builder, kind gaps.Kind) {
 	b.Output("variance", w.ColumnDots(w).Sub(post.count).Scale(0.5).Sub(byNoise))
 
 	// ∂K_y is symmetric with a zero diagonal, so half the trace is a sum over one triangle.
-	squares := r.x.SelfDistances(p.scale).Lower()
-	weighted := minusG.Map(program.Mul, p.slope(squares)).Lower().LowerTriangle().Full()
-	byLengthscale := b.Result("lengthscale", p.scale.Height(), 1)
-	if p.scale.Height() == 1 {
-		byLengthscale.Set(weighted.RowDots(squares.LowerTriangle().Full()).Sum().Neg())
-		return
+	c := p.factors[0][0]
+	squares := r.x.SelfDistances(c.scale).Lower()
+	b.Output("lengthscale", c.lengthscaleSlopes(r.x, squares, triangle(minusG.Map(program.Mul, c.slope(squares)).Lower())))
+}
+
+// lengthscaleSlopes returns −Σᵢⱼ weightsᵢⱼ·sₖ² for each lengthscale, where sₖ² is its part of the squared distances of the inputs.
+func (c correlation) lengthscaleSlopes(inputs, squares, weights program.Value) program.Value {
+	b, n := inputs.Builder(), c.scale.Height()
+	if n == 1 {
+		return weights.RowDots(triangle(squares)).Sum().Neg()
 	}
-	b.Loop(p.scale.Height(), func(k program.Span) {
-		coordinate := r.x.Cols(k)
-		byLengthscale.Rows(k).Set(weighted.RowDots(coordinate.Distances(coordinate, p.scale.Rows(k))).Sum().Neg())
+	slopes := b.Blank(n, 1)
+	b.Loop(n, func(k program.Span) {
+		input := inputs.Cols(k)
+		slopes.Rows(k).Set(weights.RowDots(input.Distances(input, c.scale.Rows(k))).Sum().Neg())
 	})
+	if c.isPeriodic() { // a cosine and a sine share each lengthscale
+		return slopes.Rows(program.Range(0, n/2)).Add(slopes.Rows(program.Range(n/2, n)))
+	}
+	return slopes
 }

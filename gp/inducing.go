@@ -31,7 +31,7 @@ func (s *inducingFactor[T]) factor(ctx context.Context, e *engine.Engine[T], p *
 	call.Outputs, call.Status = s.outputs(call.Outputs), &s.status
 	return call.Run(ctx, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) {
-			k := readCorrelation(b, kernel).among(b.Matrix("Inducing")).Jittered()
+			k := newCorrelation(kernel, b.Matrix("Lengthscale")).among(b.Matrix("Inducing")).Jittered()
 			requireEigenvaluesAbove(k, eigenvalueMargin*b.PivotFloor(k.Order()))
 			b.Output("l", k.CholeskyRoot())
 		})

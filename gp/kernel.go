@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -17,6 +16,9 @@ const (
 	Matern12               // exp(−r)
 	Matern32               // (1 + s)·exp(−s), with s = √3·r
 	Matern52               // (1 + s + s²/3)·exp(−s), with s = √5·r
+
+	// Periodic is exp(−2·Σ sin²(π(x − x′)/period)/lengthscale²), whose lengthscale has no unit. Only a [Model] has a period.
+	Periodic
 )
 
 // distanceFactor is s²/r², where s is the distance in which the kernel's formula is simplest.
@@ -26,14 +28,36 @@ var distanceFactor = [...]float64{RBF: 0.5, Matern12: 1, Matern32: 3, Matern52: 
 type correlation struct {
 	kernel Kernel
 	scale  program.Value // turns a difference of coordinates into a part of s
-	// logVariance is 0, or −∞ to make everything 0. It takes the place of a negation, and so is free.
+	// logVariance scales the kernel, and may be −∞. It takes the place of a negation, and so is free.
 	logVariance program.Value
+	period      program.Value // the zero Value if there is none
 }
 
-func readCorrelation(b *program.Builder, kernel Kernel) correlation {
-	scale := b.Const(math.Sqrt(distanceFactor[kernel])).Div(b.Matrix("Lengthscale"))
-	requireLengths(b.Matrix("Lengthscale"), scale)
-	return correlation{kernel, scale, b.Const(0)}
+func newCorrelation(kernel Kernel, lengthscale program.Value) correlation {
+	b := lengthscale.Builder()
+	scale := b.Const(math.Sqrt(distanceFactor[kernel])).Div(lengthscale)
+	requireLengths(lengthscale, scale)
+	return correlation{kernel: kernel, scale: scale, logVariance: b.Const(0)}
+}
+
+// newPeriodic returns the RBF kernel on a circle, where each dimension has two inputs.
+func newPeriodic(lengthscale, period program.Value) correlation {
+	requireLengths(period, period.Reciprocal())
+	c := newCorrelation(RBF, lengthscale)
+	if c.period = period; c.scale.Height() > 1 {
+		c.scale = c.scale.Over(c.scale)
+	}
+	return c
+}
+
+func (c correlation) isPeriodic() bool { return c.period.Builder() != nil }
+
+// inputs returns the points between which the kernel measures distance.
+func (c correlation) inputs(x program.Value) program.Value {
+	if c.isPeriodic() {
+		return onCircle(x, c.period)
+	}
+	return x
 }
 
 // requireLengths fails the member with NotPositiveDefinite unless 0 < length < ∞. Its scale, a multiple of 1/length, tells the second.
@@ -89,51 +113,16 @@ func (c correlation) slope(squares program.Value) program.Value {
 
 // among returns the correlations of the rows of x with each other.
 func (c correlation) among(x program.Value) program.Symmetric {
-	return c.at(program.Lower, x.SelfDistances(c.scale).Lower()).AsSymmetric()
+	return c.at(program.Lower, c.inputs(x).SelfDistances(c.scale).Lower()).AsSymmetric()
 }
 
 // between returns the correlation of each row of x with each row of y.
 func (c correlation) between(x, y program.Value) program.Value {
-	return c.at(program.Full, x.Distances(y, c.scale))
+	return c.at(program.Full, c.inputs(x).Distances(c.inputs(y), c.scale))
 }
 
 // pairwise returns the correlation of each row of x with the same row of y.
 func (c correlation) pairwise(x, y program.Value) program.Value {
-	parts := x.Sub(y).Mul(c.scale.T())
+	parts := c.inputs(x).Sub(c.inputs(y)).Mul(c.scale.T())
 	return c.at(program.Full, parts.RowDots(parts))
-}
-
-// A process is a Prior within a program. Programs work in units of its standard deviation,
-// which spares them a pass over every matrix.
-type process struct {
-	correlation
-	mean            program.Value
-	unit, deviation program.Value // the variance, or 1 if that is 0; and its root
-	priorVariance   program.Value // the variance in that unit
-}
-
-func readProcess(b *program.Builder, kernel Kernel) process {
-	variance, zero, one := b.Matrix("Variance"), b.Const(0), b.Const(1)
-	posterior.RequireVariances(variance)
-	p := process{correlation: readCorrelation(b, kernel), mean: zero, unit: variance.Select(variance, one), priorVariance: variance.Select(one, zero)}
-	p.logVariance, p.deviation = variance.Select(zero, b.Const(math.Inf(-1))), p.unit.Sqrt()
-	if b.Has("Mean") {
-		p.mean = b.Matrix("Mean")
-	}
-	return p
-}
-
-// standardised returns values of the process in its own units, and restored undoes that.
-func (p process) standardised(y program.Value) program.Value {
-	if y.Builder().Has("Mean") {
-		y = y.Sub(p.mean)
-	}
-	return y.Mul(p.deviation.Reciprocal())
-}
-
-func (p process) restored(v program.Value) program.Value { return v.MulAdd(p.deviation, p.mean) }
-
-// restoredDensity turns the log density of count standardised values into that of the values.
-func (p process) restoredDensity(logDensity, count program.Value) program.Value {
-	return logDensity.Sub(count.Mul(p.deviation.Log()))
 }

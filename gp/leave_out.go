@@ -19,13 +19,23 @@ func leaveOneOut(l program.Triangular, w program.Value) leftOut {
 	return leftOut{l.T().Solve(w).Mul(variances), variances}
 }
 
-func (p process) outputLeftOut(out leftOut, mask gaps.Mask) {
+// leaveEachOut is leaveOneOut for an exact posterior. A trend takes BBᵀ from P, where B = L⁻ᵀQ.
+func (f conditioned) leaveEachOut() leftOut {
+	out := leaveOneOut(f.l, f.residuals())
+	if f.basis == 0 {
+		return out
+	}
+	b := f.l.T().Solve(f.q)
+	return out.withoutLeverage(b.RowDots(b).Mul(out.variances))
+}
+
+func (p process) outputLeftOut(out leftOut, y program.Value, mask gaps.Mask) {
 	b := p.unit.Builder()
 	write := func(name string, v program.Value) {
 		mask.Keep(v).RequireFinite()
 		b.OutputUnchecked(name, mask.Choose(v, b.Const(math.NaN())))
 	}
-	write("loo_mean", b.Matrix("Y").Sub(out.errors.Mul(p.deviation)))
+	write("loo_mean", y.Sub(out.errors.Mul(p.deviation)))
 	write("loo_variance", out.variances.Mul(p.unit))
 }
 

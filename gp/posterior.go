@@ -10,13 +10,18 @@ import (
 // process at x has the mean vᵀw and the variance k(x, x) − vᵀv + vᵀΣv, where the weights are N(w, Σ).
 // For exact regression the points are the data's, LLᵀ = K + noise and Σ = 0. Otherwise they
 // are the inducing ones, and LLᵀ = K_uu.
+//
+// A trend adds uᵀz to the mean and uᵀu to the variance, where u = R⁻¹h(x) − Qᵀv is the part of the
+// basis functions that the readings do not predict.
 type conditioned struct {
 	process
 	points  program.Value
 	mask    gaps.Mask // of the points
 	l       program.Triangular
-	weights posterior.Factored // only the mean, if exact
+	weights posterior.Factored // if exact, only the mean, and with a trend D = I
 	sparse  bool
+	trend   trend
+	q       program.Value // L⁻¹HR⁻ᵀ
 
 	logEvidence, count program.Value
 }
@@ -29,7 +34,7 @@ func (f conditioned) features(x program.Value) program.Value {
 type predictive struct {
 	conditioned
 	x, v      program.Value
-	projected program.Value // Cᵀv, where Σ = CDCᵀ
+	projected program.Value // Cᵀv, where Σ = CDCᵀ; or a trend's u
 }
 
 func (f conditioned) predictAt(x program.Value) predictive {
@@ -37,6 +42,8 @@ func (f conditioned) predictAt(x program.Value) predictive {
 	at := predictive{conditioned: f, x: x, v: f.features(x)}
 	if f.sparse {
 		at.projected = f.weights.C.T().Times(at.v)
+	} else if f.basis > 0 {
+		at.projected = f.trend.root.Solve(f.basisValues(x).T()).MinusProduct(f.q.T(), at.v)
 	}
 	return at
 }
@@ -49,7 +56,21 @@ func (f conditioned) inPanels(x program.Value, body func(rows program.Span, at p
 	x.Builder().Panels(x.Height(), testPanel, func(rows program.Span) { body(rows, f.predictAt(x.Rows(rows))) })
 }
 
-func (at predictive) means() program.Value { return at.restored(at.v.T().Times(at.weights.Mean)) }
+func (at predictive) means() program.Value {
+	means := at.v.T().Times(at.weights.Mean)
+	if at.basis > 0 {
+		means = means.PlusProduct(at.projected.T(), at.trend.estimate)
+	}
+	return at.restored(means)
+}
+
+// errorScales returns the size of the terms of each variance, to which its rounding error is in proportion.
+func (at predictive) errorScales() program.Value {
+	if at.basis > 0 {
+		return at.projected.ColumnDots(at.projected).T().MulAdd(at.unit, at.unit)
+	}
+	return at.unit
+}
 
 // unexplained returns k(x, x) − vᵀv for each column of v, which only rounding could make negative.
 func (p process) unexplained(v program.Value) program.Value {
@@ -67,7 +88,7 @@ func (at predictive) covariances(other predictive) program.Value {
 
 // plusWeightVariance adds vᵀΣv′, and returns to the units of the readings.
 func (at predictive) plusWeightVariance(covariances program.Value, other predictive) program.Value {
-	if at.sparse {
+	if at.sparse || at.basis > 0 {
 		covariances = covariances.Add(at.projected.Mul(at.weights.D).ColumnDots(other.projected).T())
 	}
 	return covariances.Mul(at.unit)
@@ -76,7 +97,7 @@ func (at predictive) plusWeightVariance(covariances program.Value, other predict
 // cov returns the covariance of all the points.
 func (at predictive) cov() program.Symmetric {
 	cov := at.among(at.x).MinusProduct(at.v.T(), at.v)
-	if at.sparse {
+	if at.sparse || at.basis > 0 {
 		cov.AddProduct(at.projected.T(), at.projected, at.weights.D)
 	}
 	cov = cov.Map(program.Mul, at.unit)
@@ -87,6 +108,9 @@ func (at predictive) cov() program.Symmetric {
 func (f conditioned) outputEvidence() {
 	f.count.Builder().Output("log_evidence", f.logEvidence)
 	f.count.Builder().Output("observed", f.count)
+	if f.basis > 0 {
+		f.outputCoefficients(f.trend)
+	}
 }
 
 func (f conditioned) outputPrediction(fullCov bool) {
@@ -103,5 +127,5 @@ func (f conditioned) outputPrediction(fullCov bool) {
 	}
 	at := f.predictAt(x)
 	write(program.Range(0, x.Height()), at)
-	b.Output("cov", posterior.Mended(at.cov(), f.unit))
+	b.Output("cov", posterior.Mended(at.cov(), at.errorScales()))
 }

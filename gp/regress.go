@@ -51,5 +51,5 @@ func Regress[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Pred
 	data.describe(call)
 	call.Read(testPoints(xTest))
 	call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
-	return prior.condition(ctx, e, call, &data, &out.kuu, func(f conditioned, c run.Choices) { f.outputPrediction(c.Has(wantFullCov)) })
+	return prior.condition(ctx, e, call, &data, &out.kuu, writePrediction)
 }

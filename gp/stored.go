@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/schur/schur/engine"
 )
 
-// fittedFormat is the version of storedFit. Without one, JSON holds only the exported fields.
-const fittedFormat = 1
+// The versions of storedFit. Without one, JSON holds only the exported fields. A Prior's fit is still
+// written as the first, so that earlier releases read it.
+const priorFormat, modelFormat = 1, 2
 
 type storedFit[T engine.Float] struct {
 	Format int
@@ -21,14 +23,32 @@ type storedFit[T engine.Float] struct {
 	Approximation                  Approximation
 	Lengthscale, Variance, Mean    engine.Batch[T]
 	Points, Seen, L, Weights, C, D engine.Batch[T]
+
+	// A Model has these, in the place of Kernel. JSON would write a Term, whose kernels are bytes, in base 64.
+	Terms  [][]int         `json:",omitzero"`
+	Basis  int             `json:",omitzero"`
+	Period engine.Batch[T] `json:",omitzero"`
 }
 
 // MarshalJSON writes all that later calls need.
-func (f Fitted[T]) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedFit[T]{
-		fittedFormat, f.Summary, f.Status, f.Redone, f.form.kernel, f.form.approximation,
-		f.lengthscale, f.variance, f.priorMean, f.points, f.seen, f.l, f.weights, f.c, f.d,
-	})
+func (f Fitted[T]) MarshalJSON() ([]byte, error) { return json.Marshal(f.stored()) }
+
+func (f *Fitted[T]) stored() storedFit[T] {
+	s := storedFit[T]{
+		priorFormat, f.Summary, f.Status, f.Redone, f.form.kernel, f.form.approximation,
+		f.lengthscale, f.variance, f.priorMean, f.points, f.seen, f.l, f.weights, f.c, f.d, nil, f.form.basis, f.period,
+	}
+	for _, term := range f.form.terms {
+		s.Format, s.Terms = modelFormat, append(s.Terms, converted[int](term))
+	}
+	return s
+}
+
+func converted[To, From Kernel | int](from []From) (to []To) {
+	for _, x := range from {
+		to = append(to, To(x))
+	}
+	return to
 }
 
 // UnmarshalJSON reads what [Fitted.MarshalJSON] wrote.
@@ -37,15 +57,30 @@ func (f *Fitted[T]) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &s); err != nil {
 		return err
 	}
-	if s.Format > fittedFormat {
-		return fmt.Errorf("the fitted process has format %d, but this release reads only up to %d", s.Format, fittedFormat)
+	return f.restore(&s)
+}
+
+// restore checks what the shapes of later calls would not show.
+func (f *Fitted[T]) restore(s *storedFit[T]) error {
+	if s.Format > modelFormat {
+		return fmt.Errorf("the fitted process has format %d, but this release reads only up to %d", s.Format, modelFormat)
 	}
 	if exact := !s.Seen.IsAbsent(); !s.L.IsAbsent() && (exact != s.C.IsAbsent() || exact != s.D.IsAbsent()) {
 		return errors.New("the fitted process is damaged: it should have either Seen, or both C and D")
 	}
+	form := form{kernel: s.Kernel, approximation: s.Approximation, basis: s.Basis}
+	for _, term := range s.Terms {
+		if slices.ContainsFunc(term, func(kernel int) bool { return kernel < 0 || kernel > int(Periodic) }) {
+			return fmt.Errorf("the fitted process is damaged: the term %v has an unknown kernel", term)
+		}
+		form.terms = append(form.terms, converted[Kernel](term))
+	}
+	if form.isModel() && !s.C.IsAbsent() || !form.isModel() && s.Basis != 0 {
+		return errors.New("the fitted process is damaged: Basis goes only with Terms, and C only without")
+	}
 	*f = Fitted[T]{
-		s.Summary, s.Status, s.Redone, form{s.Kernel, s.Approximation},
-		s.Lengthscale, s.Variance, s.Mean, s.Points, s.Seen, s.L, s.Weights, s.C, s.D,
+		s.Summary, s.Status, s.Redone, form,
+		s.Lengthscale, s.Variance, s.Period, s.Mean, s.Points, s.Seen, s.L, s.Weights, s.C, s.D,
 	}
 	return nil
 }

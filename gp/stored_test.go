@@ -27,7 +27,7 @@ func TestAFitSurvivesJSON(t *testing.T) {
 		}
 		assert.Equal(t, want, got)
 	}
-	assert.ErrorContains(t, json.Unmarshal([]byte(`{"Format":2}`), new(gp.Fitted[float64])), "format 2")
+	assert.ErrorContains(t, json.Unmarshal([]byte(`{"Format":3}`), new(gp.Fitted[float64])), "format 3")
 }
 
 // This is a Matérn ½ process with lengthscale 2 and variance 4, which read 8 at 0 with noise 12, as format 1 holds it.

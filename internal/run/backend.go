@@ -73,6 +73,12 @@ type Device interface {
 	Allocate(bytes int) (Storage, error)
 }
 
+// A Threaded backend runs on the host. Work that an operation does outside its programs keeps to the same number of threads.
+type Threaded interface {
+	Backend
+	Threads() int
+}
+
 // Storage is a block of a device's memory. Using it after Close is an error.
 type Storage interface {
 	// Device returns the backend that it belongs to.

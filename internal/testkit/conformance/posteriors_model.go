@@ -1,0 +1,350 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/gp"
+)
+
+// A model has the arguments x, y, noise, lengthscale, variance, prior_mean, period and x_test.
+type model struct {
+	arguments         []argument
+	terms             []gp.Term
+	basis, neighbours int
+}
+
+// anyModel has neighbours if it is local, and at times more of them than readings.
+func (t trial) anyModel(local, gappy bool) model {
+	n, d, length := min(t.n, 24), 1+t.IntN(2), float64(min(t.n, 24))
+	m, factors, periods := model{}, 0, 0
+	for range 1 + t.IntN(2) {
+		term := gp.Term{gp.Kernel(t.IntN(4)), gp.Kernel(t.IntN(5)), gp.Periodic}[:1+t.IntN(3)]
+		t.Shuffle(len(term), func(i, j int) { term[i], term[j] = term[j], term[i] })
+		m.terms, factors = append(m.terms, term), factors+len(term)
+		periods += len(term) - len(slices.DeleteFunc(slices.Clone(term), func(k gp.Kernel) bool { return k == gp.Periodic }))
+	}
+	if local {
+		m.neighbours = 1 + t.IntN(min(n, 6))
+	}
+	const determining = 4 // readings that are never gaps, for the trend's sake
+	if n >= determining {
+		m.basis = t.IntN(3)
+	}
+	y, gaps := t.observations("y", n, 1)
+	withGaps := y.source
+	y.source = func(r *rand.Rand, rows, cols int) matrix {
+		readings := withGaps(r, rows, cols)
+		for i := range rows {
+			if !gappy || m.basis > 0 && i < determining {
+				readings.data[i] = 2*r.Float64() - 1
+			}
+		}
+		return readings
+	}
+	// The basis functions are near 1 and ±1.
+	points := func(r *rand.Rand, rows, cols int) matrix {
+		x := alongLine(length)(r, rows, cols)
+		for i := range rows {
+			for j := range m.basis {
+				x.row(i)[d+j] += float64(1 - 2*(i*j%2))
+			}
+		}
+		return x
+	}
+	m.arguments = []argument{
+		dense("x", n, d+m.basis, points).withGaps(gaps), y, dense("noise", []int{1, n}[t.IntN(2)], 1, positive).withGaps(gaps),
+		dense("lengthscale", factors, []int{1, d}[t.IntN(2)], uniform(0.8, 1.3)), dense("variance", len(m.terms), 1, positive),
+		dense("prior_mean", 1, 1, signed).onlyIf(t.coin()), dense("period", periods, 1, uniform(4+length/4, 5+length/2)).onlyIf(periods > 0),
+		dense("x_test", t.other(4), d+m.basis, points),
+	}
+	return m
+}
+
+func asModel[T engine.Float](m model, in []engine.Batch[T]) (gp.Model[T], gp.Data[T]) {
+	return gp.Model[T]{Terms: m.terms, Lengthscale: in[3], Variance: in[4], Mean: in[5], Period: in[6], Basis: m.basis, Neighbours: m.neighbours},
+		gp.Data[T]{X: in[0], Y: in[1], Noise: in[2]}
+}
+
+// A pairing is one term at two points: its value, its squared distance, and its derivatives in the logarithms.
+type pairing struct {
+	value, distance         float64
+	byLengthscale, byPeriod matrix
+}
+
+func (m model) pair(in []matrix, a, b []float64) (terms []pairing) {
+	row, periodic := 0, 0
+	for t, term := range m.terms {
+		p := pairing{value: in[4].data[t], byLengthscale: zeros(in[3].rows, in[3].cols), byPeriod: zeros(in[6].rows, 1)}
+		for _, kernel := range term {
+			parts, squared := make([]float64, len(a)-m.basis), 0.0
+			for k := range parts {
+				lengthscale := in[3].at(row, k%in[3].cols)
+				if parts[k] = (a[k] - b[k]) / lengthscale; kernel == gp.Periodic {
+					angle := math.Pi * (a[k] - b[k]) / in[6].data[periodic]
+					parts[k] = 2 * math.Sin(angle) / lengthscale
+					p.byPeriod.data[periodic] += parts[k] * 2 * math.Cos(angle) * angle / lengthscale
+				}
+				squared += parts[k] * parts[k]
+			}
+			if kernel == gp.Periodic {
+				kernel, periodic = gp.RBF, periodic+1
+			}
+			shape := regression{kernel: kernel}
+			value := shape.profile(math.Sqrt(squared))
+			for k, part := range parts {
+				p.byLengthscale.row(row)[k%in[3].cols] += shape.steepness(math.Sqrt(squared)) / max(value, 1e-300) * part * part
+			}
+			p.value, p.distance, row = p.value*value, p.distance+squared, row+1
+		}
+		p.byLengthscale, p.byPeriod = p.byLengthscale.scaled(p.value), p.byPeriod.scaled(p.value)
+		terms = append(terms, p)
+	}
+	return terms
+}
+
+func (m model) covariance(in []matrix, a, b matrix) matrix {
+	return tabulate(a.rows, b.rows, func(i, j int) (sum float64) {
+		for _, term := range m.pair(in, a.row(i), b.row(j)) {
+			sum += term.value
+		}
+		return sum
+	})
+}
+
+// nearest lets the terms pick in turn from some rows of x. Without neighbours it returns them all.
+func (m model) nearest(in []matrix, point []float64, rows []int) (picked []int) {
+	if m.neighbours == 0 {
+		return slices.Clone(rows)
+	}
+	ranked, pairs := make([][]int, len(m.terms)), map[int][]pairing{}
+	for _, row := range rows {
+		pairs[row] = m.pair(in, point, in[0].row(row))
+	}
+	for t := range ranked {
+		ranked[t] = slices.SortedStableFunc(slices.Values(rows), func(a, b int) int { return cmp.Compare(pairs[a][t].distance, pairs[b][t].distance) })
+	}
+	for i := range len(rows) * len(ranked) {
+		if row := ranked[i%len(ranked)][i/len(ranked)]; len(picked) < m.neighbours && !slices.Contains(picked, row) {
+			picked = append(picked, row)
+		}
+	}
+	return picked
+}
+
+// A definedModel is one member, in terms of the precision of its readings. Under Vecchia's approximation, that and
+// the log-determinant are sums over blocks: each reading with its neighbours, less the neighbours alone.
+type definedModel struct {
+	model
+	in          []matrix
+	observed    []int
+	k, h        matrix // with the noise; and the basis. Like the residuals, they have zeros at the gaps
+	blocks      []signedBlock
+	beta, cov   matrix // the posterior of the coefficients
+	residuals   matrix
+	logEvidence float64
+}
+
+type signedBlock struct {
+	sign float64
+	rows []int
+}
+
+func (m model) basisOf(x matrix) matrix { return x.part(upTo(x.rows), upTo(x.cols)[x.cols-m.basis:]) }
+
+func (m model) defined(in []matrix) definedModel {
+	n := in[0].rows
+	d := definedModel{model: m, in: in, observed: seen(in[1])}
+	x, keep := in[0].someRows(d.observed), identity(n).someRows(d.observed)
+	d.k = keep.t().times(m.covariance(in, x, x).plus(diagonal(n, in[2]).part(d.observed, d.observed))).times(keep)
+	d.h, d.blocks = keep.t().times(m.basisOf(x)), []signedBlock{{1, d.observed}}
+	y := keep.t().times(tabulate(x.rows, 1, func(i, _ int) float64 { return in[1].data[d.observed[i]] - d.mean() }))
+	if m.neighbours > 0 {
+		d.blocks = nil
+		for i, row := range d.observed {
+			given := m.nearest(in, in[0].row(row), d.observed[:i])
+			d.blocks = append(d.blocks, signedBlock{-1, given}, signedBlock{1, append(slices.Clone(given), row)})
+		}
+	}
+	precision, logDet := zeros(n, n), 0.0
+	for _, b := range d.blocks {
+		inverse, blockLogDet, _ := d.k.part(b.rows, b.rows).solve(identity(len(b.rows)))
+		precision, logDet = precision.plus(b.embedded(inverse, n)), logDet+b.sign*blockLogDet
+	}
+	cov, trendLogDet, _ := d.h.t().times(precision).times(d.h).solve(identity(m.basis))
+	d.cov, d.beta = cov.symmetrised(), cov.times(d.h.t().times(precision).times(y))
+	d.residuals = y.minus(d.h.times(d.beta))
+	d.logEvidence = -(d.residuals.t().times(precision).times(d.residuals).data[0] + logDet + trendLogDet + float64(x.rows-m.basis)*math.Log(2*math.Pi)) / 2
+	return d
+}
+
+func (b signedBlock) embedded(block matrix, n int) matrix {
+	pick := identity(n).someRows(b.rows)
+	return pick.t().times(block).times(pick).scaled(b.sign)
+}
+
+func (d definedModel) mean() float64 { return d.in[5].orZeros(1, 1).data[0] }
+
+// kriged is universal kriging from some rows. It also returns the part of the covariance that is the trend's.
+func (d definedModel) kriged(test matrix, rows []int) (post normal, ofTrend matrix) {
+	cross := d.covariance(d.in, d.in[0].someRows(rows), test)
+	weights := d.k.part(rows, rows).inverseTimes(cross).t()
+	u := d.basisOf(test).minus(weights.times(d.h.someRows(rows)))
+	mean := d.basisOf(test).times(d.beta).plus(weights.times(d.residuals.someRows(rows)))
+	ofTrend = u.times(d.cov).times(u.t())
+	return normal{
+		tabulate(test.rows, 1, func(i, _ int) float64 { return d.mean() + mean.data[i] }),
+		d.covariance(d.in, test, test).minus(weights.times(cross)).plus(ofTrend).symmetrised(),
+	}, ofTrend
+}
+
+// define returns the means, the variances, the evidence, the count, and what there is of the coefficients and their covariance.
+func (m model) define(in []matrix) []matrix {
+	d, test := m.defined(in), in[7]
+	means, variances := zeros(test.rows, 1), zeros(test.rows, 1)
+	for i := range test.rows {
+		post, _ := d.kriged(test.someRows([]int{i}), m.nearest(in, test.row(i), d.observed))
+		means.data[i], variances.data[i] = post.mean.data[0], post.cov.data[0]
+	}
+	return []matrix{means, variances, scalar(d.logEvidence), scalar(float64(len(d.observed))), d.beta, d.cov}[:4+2*min(m.basis, 1)]
+}
+
+func poseModel[T engine.Float](local bool) func(trial) problem[T] {
+	return func(t trial) problem[T] {
+		m := t.anyModel(local, true)
+		return problem[T]{
+			arguments: m.arguments,
+			destination: destined(func(p *gp.Prediction[T]) (*[]engine.Status, []field[T]) {
+				return &p.Status, []field[T]{
+					{"mean", &p.Mean}, {"variance", &p.Variance}, {"log_evidence", &p.LogEvidence}, {"observed", &p.Observed},
+					{"coefficients", &p.Coefficients}, {"coefficient_cov", &p.CoefficientCov},
+				}[:4+2*min(m.basis, 1)]
+			}, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
+				model, data := asModel(m, in)
+				return model.Regress(ctx, e, out, data, in[7])
+			}),
+			define: m.define,
+			spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
+		}
+	}
+}
+
+// poseModelFitted fits, adds the same data once more, and predicts jointly: that halves the noise.
+func poseModelFitted[T engine.Float](t trial) problem[T] {
+	m := t.anyModel(false, true)
+	return problem[T]{
+		arguments: m.arguments,
+		destination: destined(func(p *gp.Prediction[T]) (*[]engine.Status, []field[T]) {
+			return &p.Status, []field[T]{{"mean", &p.Mean}, {"cov", &p.Cov}}
+		}, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
+			model, data := asModel(m, in)
+			var fit gp.Fitted[T]
+			if err := model.Fit(ctx, e, &fit, data); !completed(err) {
+				return err
+			}
+			if err := gp.Add(ctx, e, &fit, fit, data); !completed(err) {
+				return err
+			}
+			return errors.Join(gp.Predict(ctx, e, out, fit, in[7], gp.WithFullCov()), fit.Close())
+		}),
+		define: func(in []matrix) []matrix {
+			in = slices.Clone(in)
+			in[2] = in[2].scaled(0.5)
+			post, _ := m.defined(in).kriged(in[7], seen(in[1]))
+			return []matrix{post.mean, post.cov}
+		},
+		spoil: negateLast(4), refusal: engine.NotPositiveDefinite,
+	}
+}
+
+// poseModelLeaveOneOut is defined by a regression without each reading. With neighbours, the reading is kriged from its
+// nearest others, and is then taken out of the trend by the Sherman–Morrison formula.
+func poseModelLeaveOneOut[T engine.Float](local bool) func(trial) problem[T] {
+	return func(t trial) problem[T] {
+		t.n = min(t.n, 13) // the definition takes n⁴ operations
+		m := t.anyModel(local, false)
+		return problem[T]{
+			arguments: m.arguments[:7],
+			destination: destined(func(p *gp.Prediction[T]) (*[]engine.Status, []field[T]) {
+				return &p.Status, []field[T]{{"loo_mean", &p.LOOMean}, {"loo_variance", &p.LOOVariance}}
+			}, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
+				model, data := asModel(m, in)
+				return model.Regress(ctx, e, out, data, engine.SharedMatrix[T](nil, 0, m.arguments[0].cols), gp.WithLeaveOneOut())
+			}),
+			define: func(in []matrix) []matrix {
+				means, variances, whole := zeros(t.n, 1), zeros(t.n, 1), m.defined(in)
+				for i, y := range in[1].data {
+					point, others, noise := in[0].someRows([]int{i}), slices.Delete(upTo(t.n), i, i+1), in[2].data[i%in[2].rows]
+					if local {
+						post, ofTrend := whole.kriged(point, m.nearest(in, point.data, others))
+						variance := post.cov.data[0] - ofTrend.data[0] + noise
+						inflation := variance / (variance - ofTrend.data[0])
+						means.data[i], variances.data[i] = y-(y-post.mean.data[0])*inflation, variance*inflation
+						continue
+					}
+					without := slices.Clone(in)
+					without[1] = in[1].scaled(1)
+					without[1].data[i] = nan
+					post, _ := m.defined(without).kriged(point, others)
+					means.data[i], variances.data[i] = post.mean.data[0], post.cov.data[0]+noise
+				}
+				return []matrix{means, variances}
+			},
+			spoil: negateLast(4), refusal: engine.NotPositiveDefinite,
+		}
+	}
+}
+
+// slopes returns the evidence, and ½ tr(G·∂K) for each hyperparameter. Each block adds K⁻¹MK⁻¹ − K⁻¹ to G, where M is the expected
+// product of the residuals, given the uncertainty of the coefficients.
+func (m model) slopes(in []matrix) []matrix {
+	d, n := m.defined(in), in[0].rows
+	g, expected := zeros(n, n), d.residuals.times(d.residuals.t()).plus(d.h.times(d.cov).times(d.h.t()))
+	for _, b := range d.blocks {
+		inverse := d.k.part(b.rows, b.rows).inverseTimes(identity(len(b.rows)))
+		g = g.plus(b.embedded(inverse.times(expected.part(b.rows, b.rows)).times(inverse).minus(inverse), n))
+	}
+	byLengthscale, byVariance, byPeriod, byNoise, byAdded := zeros(in[3].rows, in[3].cols), zeros(len(m.terms), 1), zeros(in[6].rows, 1), 0.0, 0.0
+	for _, i := range d.observed {
+		byNoise, byAdded = byNoise+g.at(i, i)*in[2].data[i%in[2].rows]/2, byAdded+g.at(i, i)/2
+		for _, j := range d.observed {
+			for t, term := range m.pair(in, in[0].row(i), in[0].row(j)) {
+				weight := g.at(i, j) / 2
+				byVariance.data[t] += weight * term.value
+				byLengthscale, byPeriod = byLengthscale.plus(term.byLengthscale.scaled(weight)), byPeriod.plus(term.byPeriod.scaled(weight))
+			}
+		}
+	}
+	return []matrix{scalar(d.logEvidence), byLengthscale, byVariance, scalar(byNoise), scalar(byAdded), byPeriod}[:5+min(in[6].rows, 1)]
+}
+
+// poseModelGradient at times fixes the neighbours first, which changes nothing.
+func poseModelGradient[T engine.Float](local bool) func(trial) problem[T] {
+	return func(t trial) problem[T] {
+		m, fixing := t.anyModel(local, true), t.coin()
+		return problem[T]{
+			arguments: m.arguments[:7],
+			destination: destined(func(s *gp.Slopes[T]) (*[]engine.Status, []field[T]) {
+				return &s.Status, []field[T]{
+					{"log_evidence", &s.LogEvidence}, {"lengthscale", &s.ByLogLengthscale}, {"variance", &s.ByLogVariance},
+					{"noise", &s.ByLogNoise}, {"added_noise", &s.ByAddedNoise}, {"period", &s.ByLogPeriod},
+				}[:5+min(m.arguments[6].rows, 1)]
+			}, func(ctx context.Context, e *engine.Engine[T], out *gp.Slopes[T], in []engine.Batch[T]) error {
+				model, data := asModel(m, in)
+				if fixing {
+					if err := model.FixNeighbours(ctx, e, data); !completed(err) {
+						return err
+					}
+				}
+				return model.Gradient(ctx, e, out, data)
+			}),
+			define: m.slopes,
+			spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
+		}
+	}
+}
