@@ -22,11 +22,12 @@ import (
 
 // fitting is a command line of schur fit.
 type fitting struct {
+	modelling
 	names                   panel.Names
 	table, at, output, plot string
 	json                    bool
-	kernel, backend         string
-	starts, threads         int
+	backend                 string
+	threads                 int
 	dialect                 table.Dialect
 }
 
@@ -36,16 +37,18 @@ func newFit() *cobra.Command {
 		Use:     "fit TABLE --x COL[,COL] --y COL [--group COL]",
 		GroupID: catalog.Processes,
 		Short:   "Fit a Gaussian process to each series of a table",
-		Long: fmt.Sprintf(`Fits one exact Gaussian process to each group of a table that has a row for each reading.
+		Long: fmt.Sprintf(`Fits one Gaussian process to each group of a table that has a row for each reading.
 
-A group's prior mean is its sample mean; its lengthscales, variance and noise maximise the evidence.
-Dates count in days. A group may have from %d to %d readings.
+A group's lengthscales, variances and noise maximise the evidence. Its prior mean is its sample mean,
+so to forecast, give a --trend and any --period. Dates count in days. A group may have from %d to
+%d readings, or with --neighbours any number. With two columns of x, --plot draws maps.
 
 A column is given by its name or, where none has that name, by its number from 1. The header may stand
 in a # or %% comment, or be absent. TABLE may be a pipe, or - for standard input.
 An empty cell, NA, . or *** is a gap. A mark such as -9999 stops the fit until --missing settles it.`, fit.FewestReadings, fit.MostReadings),
 		Example: indent(`schur fit examples/grunfeld.csv --x year --y invest --group firm --plot firms.png
 schur fit examples/co2.csv --x date --y co2 -o filled.csv
+schur fit examples/grunfeld.csv --x year --y invest --group firm --log --trend linear --kernel matern32
 schur fit examples/grunfeld.csv --x 2 --y 3 --group 1 --missing -9999`),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || len(f.names.X) == 0 || slices.Contains(f.names.X, "") || f.names.Y == "" {
@@ -54,7 +57,7 @@ schur fit examples/grunfeld.csv --x 2 --y 3 --group 1 --missing -9999`),
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.table, f.kernel = args[0], cmd.Flag("kernel").Value.String()
+			f.table = args[0]
 			return f.run(cmd)
 		},
 	}
@@ -63,10 +66,11 @@ schur fit examples/grunfeld.csv --x 2 --y 3 --group 1 --missing -9999`),
 	flags.StringSliceVar(&f.names.X, "x", nil, "the `COLUMNS` of numbers or dates that y depends on")
 	flags.StringVar(&f.names.Y, "y", "", "the `COLUMN` of readings; an empty cell is predicted")
 	flags.StringVar(&f.names.Group, "group", "", "the `COLUMN` that tells the series apart")
-	defineParameter(cmd, catalog.KernelParameter)
+	flags.StringVar(&f.names.Error, "error", "", "the `COLUMN` of each reading's known standard deviation, besides the noise that is learnt")
+	f.define(cmd)
 	flags.StringVar(&f.at, "at", "", "predict at the rows of this `TABLE`, not at the input's")
 	flags.StringVarP(&f.output, "output", "o", "", "write the predictions to a .csv `FILE`")
-	flags.StringVar(&f.plot, "plot", "", "draw the readings, mean and bands in a .png or .svg `FILE`")
+	flags.StringVar(&f.plot, "plot", "", "draw the readings, mean and bands, or maps, in a .png or .svg `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print what was learnt as one JSON object")
 	flags.Var((*positive)(&f.starts), "starts", fmt.Sprintf("search from N starts (default %d for each column of x)", fit.StartsPerDimension))
 	defineBackend(cmd, &f.backend, &f.threads)
@@ -92,6 +96,9 @@ func (f *fitting) run(cmd *cobra.Command) error {
 	}
 	study, err := f.read(cmd)
 	if err != nil {
+		return err
+	}
+	if study.Fitter, err = f.fitter(len(study.X), study.Inputs[0].Dates); err != nil {
 		return err
 	}
 	files := plannedFiles{}
@@ -175,13 +182,14 @@ func (f *fitting) fit(cmd *cobra.Command, study *panel.Study) (models []fit.Mode
 	defer func() { err = errors.Join(err, e.Close()) }()
 	show, finish := shareMeter(cmd.ErrOrStderr(), "fitting")
 	defer finish()
-	fitter := fit.Fitter{Engine: e, Kernel: catalog.Kernels[f.kernel], Dimensions: len(study.X), Starts: f.starts, Progress: show}
+	fitter := study.Fitter
+	fitter.Engine, fitter.Progress = e, show
 	return fitter.Fit(cmd.Context(), study.Series)
 }
 
 func (f *fitting) report(w io.Writer, study *panel.Study) error {
 	if f.json {
-		return study.WriteJSON(w, f.kernel)
+		return study.WriteJSON(w)
 	}
 	if err := study.WriteSummary(w); err != nil || f.at == "" || f.output != "" {
 		return err

@@ -37,32 +37,70 @@ func buckets(subjects []*subject, length func(*subject) int, width int) iter.Seq
 type batch struct {
 	Fitter
 	subjects []*subject
-	length   int // to which every series is padded, with gaps
+	length   int               // to which every series is padded, with gaps
+	model    gp.Model[float64] // without the operands that are gathered
+	periods  []float64
 
 	x, y, lengthscale, variance, noise []float64
+	learntNoise                        []float64 // of each member that was last taken
 	slopes                             gp.Slopes[float64]
 }
 
 func newBatch(f Fitter, bucket []*subject) *batch {
-	return &batch{Fitter: f, subjects: slices.Clone(bucket), length: bucket[len(bucket)-1].readings()}
+	b := &batch{Fitter: f, subjects: slices.Clone(bucket), length: bucket[len(bucket)-1].readings()}
+	b.model.Basis, b.model.Neighbours = bucket[0].basis(), f.Neighbours
+	for _, term := range f.Kernel {
+		var kernels gp.Term
+		for _, factor := range term {
+			if kernels = append(kernels, factor.Kernel); factor.isPeriodic() {
+				b.periods = append(b.periods, factor.Period)
+			}
+		}
+		b.model.Terms = append(b.model.Terms, kernels)
+	}
+	return b
 }
 
+func (b *batch) columns() int { return b.Dimensions + b.model.Basis }
+
+// usesPrior reports whether the batch takes the leaner programs of a gp.Prior.
+func (b *batch) usesPrior() bool { return b.plain && !b.hasNeighbours(b.length) }
+
 func (b *batch) add(s *subject, at point) {
-	b.x = appendPadded(b.x, s.X, b.length*b.Dimensions, 0)
-	b.y = appendPadded(b.y, s.Y, b.length, math.NaN())
-	for _, logLengthscale := range at.logLengthscales() {
-		b.lengthscale = append(b.lengthscale, math.Exp(logLengthscale))
+	if len(b.y) == 0 {
+		b.learntNoise = b.learntNoise[:0]
 	}
-	b.variance, b.noise = append(b.variance, at.variance()), append(b.noise, at.noise())
+	b.x = s.trend.appendPoints(b.x, s.X, b.Dimensions, b.length)
+	b.y = appendPadded(b.y, s.Y, b.length, math.NaN())
+	b.lengthscale, b.variance = appendExp(b.lengthscale, b.Kernel.logLengthscales(at)), appendExp(b.variance, b.Kernel.logVariances(at))
+	noise := b.Kernel.noise(at)
+	if b.learntNoise = append(b.learntNoise, noise); b.hasErrors {
+		for _, known := range s.Errors {
+			b.noise = append(b.noise, noise+known*known)
+		}
+		b.noise = appendPadded(b.noise, nil, b.length-len(s.Errors), noise)
+	}
 }
 
 // take returns the members that were added, which are good until the next one is.
-func (b *batch) take() (gp.Prior[float64], gp.Data[float64]) {
-	count := len(b.variance)
-	prior := gp.Prior[float64]{Kernel: b.Kernel, Lengthscale: engine.Vectors(b.lengthscale, count, b.Dimensions), Variance: engine.Scalars(b.variance)}
-	data := gp.Data[float64]{X: engine.Matrices(b.x, count, b.length, b.Dimensions), Y: engine.Vectors(b.y, count, b.length), Noise: engine.Scalars(b.noise)}
+func (b *batch) take() (gp.Model[float64], gp.Data[float64]) {
+	count, model := len(b.learntNoise), b.model
+	model.Variance = engine.Vectors(b.variance, count, len(b.Kernel))
+	model.Lengthscale = engine.Matrices(b.lengthscale, count, len(b.Kernel.factors()), b.Dimensions)
+	if b.periods != nil {
+		model.Period = engine.SharedVector(b.periods)
+	}
+	data := gp.Data[float64]{X: engine.Matrices(b.x, count, b.length, b.columns()), Y: engine.Vectors(b.y, count, b.length), Noise: engine.Scalars(b.learntNoise)}
+	if b.hasErrors {
+		data.Noise = engine.Vectors(b.noise, count, b.length)
+	}
 	b.x, b.y, b.lengthscale, b.variance, b.noise = b.x[:0], b.y[:0], b.lengthscale[:0], b.variance[:0], b.noise[:0]
-	return prior, data
+	return model, data
+}
+
+// asPrior converts a model of one factor.
+func (b *batch) asPrior(m gp.Model[float64]) gp.Prior[float64] {
+	return gp.Prior[float64]{Kernel: m.Terms[0][0], Variance: m.Variance, Lengthscale: engine.Vectors(m.Lengthscale.Data(), m.Lengthscale.Count(), b.Dimensions)}
 }
 
 func appendPadded(dst, values []float64, length int, padding float64) []float64 {

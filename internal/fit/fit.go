@@ -1,4 +1,4 @@
-// Package fit learns one exact Gaussian process for each of many series, and predicts from it.
+// Package fit learns one Gaussian process for each of many series, and predicts from it.
 //
 // Series of about one length form a batch. In it every start of every series has a BFGS search
 // of its own; all take their steps together, and each leaves the batch when it converges.
@@ -8,7 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
 
 	"github.com/schur/schur/engine"
@@ -16,72 +16,48 @@ import (
 	"github.com/schur/schur/internal/memory"
 )
 
-// The lengths of series that can be fitted, and the number of starts.
+// The lengths of series that can be fitted without neighbours, and the number of starts.
 const (
 	FewestReadings     = 3
 	MostReadings       = 10000
 	StartsPerDimension = 8
 )
 
-// A Series holds finite readings Y at the rows of X, and the rows At which to predict.
-type Series struct{ X, Y, At []float64 }
-
-// A Model is what was learnt of a series. If Err is not nil, it says why there is nothing else.
-type Model struct {
-	PriorMean       float64 // the mean of the readings
-	Lengthscale     []float64
-	Variance, Noise float64
-	LogEvidence     float64
-	LOOError        float64 // the root mean square error of predicting each reading from the others
-
-	// Readings that repeat both the x and the y of an earlier one are either left out as copies, or count as replicates.
-	Copies, Ties int
-	Constant     []int // the dimensions in which x does not vary, and whose lengthscales mean nothing
-
-	Mean, Deviation []float64 // of the process, without noise, at each row of At
-
-	Err error
-}
-
-// normal975 is the 97.5th percentile of the standard normal distribution.
-const normal975 = 1.959963984540054
-
-// An Estimate is a normal distribution, with its central 95% interval.
-type Estimate struct{ Mean, Deviation, Lower, Upper float64 }
-
-func estimate(mean, deviation float64) Estimate {
-	return Estimate{mean, deviation, mean - normal975*deviation, mean + normal975*deviation}
-}
-
-// Process returns the posterior of the process at a row of At.
-func (m *Model) Process(row int) Estimate { return estimate(m.Mean[row], m.Deviation[row]) }
-
-// Reading returns the distribution of a new reading at a row of At.
-func (m *Model) Reading(row int) Estimate {
-	return estimate(m.Mean[row], math.Hypot(m.Deviation[row], math.Sqrt(m.Noise)))
-}
-
 // A Fitter fits series of one number of dimensions.
 type Fitter struct {
 	Engine     *engine.Engine[float64]
-	Kernel     gp.Kernel
 	Dimensions int
-	Starts     int // for each series; 0 means StartsPerDimension for each dimension
+	Kernel     Kernel // RBF if nil
+	Trend      Trend
+	Log        bool // whether to model the logarithms of the readings
+	Neighbours int  // for Vecchia's approximation, in a max-min order; 0 for exact regression
+	Starts     int  // for each series; 0 means StartsPerDimension for each dimension of each term that is not periodic
 	// Progress, if not nil, is told after each batch of evaluations roughly what share of the work is done.
 	Progress func(share float64)
+
+	hasErrors bool // whether any series has known errors
+	plain     bool // whether a gp.Prior and one noise can express the model
 }
 
 // Fit returns a model for each series. One that cannot be fitted is no error here.
 func (f Fitter) Fit(ctx context.Context, all []Series) ([]Model, error) {
-	if f.Starts == 0 {
-		f.Starts = StartsPerDimension * f.Dimensions
+	if f.Kernel == nil {
+		f.Kernel = Kernel{{{Kernel: gp.RBF}}}
 	}
+	if f.Starts == 0 {
+		f.Starts = StartsPerDimension * f.Dimensions * f.bandedTerms()
+	}
+	f.hasErrors = slices.ContainsFunc(all, func(s Series) bool { return s.Errors != nil })
+	f.plain = f.Kernel.IsSingle() && f.Trend == NoTrend && !f.hasErrors
 	if need := f.bytes(all); !memory.Fits(need) {
 		return nil, fmt.Errorf("fitting %d series needs %w, which is %w", len(all), memory.Shortage(need), engine.ErrTooLarge)
 	}
 	work := &progress{report: f.Progress}
 	distinct, repeated := make([]Series, len(all)), make([]repeats, len(all))
-	for i, series := range all {
+	all, faults := slices.Clone(all), make([]error, len(all))
+	for i := range all {
+		all[i], faults[i] = all[i].transformed(f.Log)
+		series := all[i]
 		distinct[i], repeated[i] = findRepeats(series, f.Dimensions)
 		if work.total += f.cost(distinct[i]); repeated[i].count > 0 {
 			work.total += f.cost(series)
@@ -92,6 +68,11 @@ func (f Fitter) Fit(ctx context.Context, all []Series) ([]Model, error) {
 		return nil, err
 	}
 	err = f.restoreReplicates(ctx, all, repeated, models, work)
+	for i, fault := range faults {
+		if fault != nil {
+			models[i].Err = fault
+		}
+	}
 	work.finish()
 	return models, err
 }
@@ -100,9 +81,9 @@ func (f Fitter) Fit(ctx context.Context, all []Series) ([]Model, error) {
 // The engine checks its own.
 func (f Fitter) bytes(all []Series) int {
 	const perSeries, perNumber = 1024, 32
-	variables, numbers := f.Dimensions+2, 0
+	variables, numbers := len(f.Kernel.factors())*f.Dimensions+len(f.Kernel)+1, 0
 	for _, s := range all {
-		numbers += len(s.X) + len(s.Y) + len(s.At)
+		numbers += len(s.X) + len(s.Y) + len(s.Errors) + len(s.At)
 	}
 	searches := min(float64(len(all))*float64(f.Starts), bucketNumbers/float64(FewestReadings*(f.Dimensions+1)))
 	return len(all)*perSeries + numbers*perNumber + int(searches)*(512+8*variables*(variables+16))
@@ -111,21 +92,24 @@ func (f Fitter) bytes(all []Series) int {
 // fitAsGiven counts every reading.
 func (f Fitter) fitAsGiven(ctx context.Context, all []Series, work *progress) ([]Model, error) {
 	models := make([]Model, len(all))
-	var subjects []*subject
+	var batches [][]*subject
+	byBasis := map[int][]*subject{} // the members of a batch have one number of basis functions
 	for i, series := range all {
-		s, err := newSubject(series, f.Dimensions, &models[i])
-		if models[i].Err = err; err == nil {
-			subjects = append(subjects, s)
+		switch s, err := f.newSubject(series, &models[i]); {
+		case err != nil:
+			models[i] = Model{Err: err}
+		case f.isLong(s):
+			batches = append(batches, []*subject{s})
+		default:
+			byBasis[s.basis()] = append(byBasis[s.basis()], s)
 		}
 	}
-	for bucket := range buckets(subjects, (*subject).readings, f.Starts*(f.Dimensions+1)) {
-		b := newBatch(f, bucket)
-		err := b.learn(ctx, work)
-		if err == nil {
-			err = b.predict(ctx, slices.DeleteFunc(bucket, func(s *subject) bool { return s.model.Err != nil }))
-		}
-		if errors.Is(err, engine.ErrTooLarge) {
-			for _, s := range b.subjects {
+	for _, basis := range slices.Sorted(maps.Keys(byBasis)) {
+		batches = slices.AppendSeq(batches, buckets(byBasis[basis], (*subject).readings, f.Starts*(f.Dimensions+basis+1)))
+	}
+	for _, subjects := range batches {
+		if err := newBatch(f, subjects).fit(ctx, work); errors.Is(err, engine.ErrTooLarge) {
+			for _, s := range subjects {
 				s.fail(err)
 			}
 		} else if err != nil {
@@ -135,21 +119,35 @@ func (f Fitter) fitAsGiven(ctx context.Context, all []Series, work *progress) ([
 	return models, nil
 }
 
+func (b *batch) fit(ctx context.Context, work *progress) error {
+	learn := b.learn
+	if b.isLong(b.subjects[0]) {
+		learn = b.learnLong
+	}
+	if err := learn(ctx, work); err != nil {
+		return err
+	}
+	return b.predict(ctx, slices.DeleteFunc(slices.Clone(b.subjects), func(s *subject) bool { return s.model.Err != nil }))
+}
+
 // cost is in proportion to the time of one evaluation at every start.
 func (f Fitter) cost(s Series) float64 {
-	if checkLength(len(s.Y)) != nil {
+	if f.checkLength(len(s.Y)) != nil {
 		return 0
 	}
-	n := float64(len(s.Y))
+	n, m := float64(len(s.Y)), float64(f.Neighbours)
+	if f.hasNeighbours(len(s.Y)) {
+		return n * m * m * (m + 100) * float64(f.Starts)
+	}
 	return n * n * (n + 100) * float64(f.Starts)
 }
 
-func checkLength(readings int) error {
+func (f Fitter) checkLength(readings int) error {
 	switch {
 	case readings < FewestReadings:
 		return fmt.Errorf("needs at least %d readings, and has %d", FewestReadings, readings)
-	case readings > MostReadings:
-		return fmt.Errorf("has %d readings, and the limit is %d", readings, MostReadings)
+	case readings > MostReadings && !f.hasNeighbours(readings):
+		return fmt.Errorf("has %d readings, and the limit is %d without neighbours; try --neighbours 30", readings, MostReadings)
 	}
 	return nil
 }

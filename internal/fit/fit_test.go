@@ -82,7 +82,7 @@ func TestModelsAreTheTextbookPosteriorAtAMaximum(t *testing.T) {
 	for _, kernel := range []gp.Kernel{gp.RBF, gp.Matern12, gp.Matern32, gp.Matern52} {
 		for dimensions := 1; dimensions <= 2; dimensions++ {
 			f, series := newFitter(t, dimensions), []Series{wave(41, dimensions), wave(20, dimensions), wave(43, dimensions), wave(22, dimensions)}
-			f.Kernel = kernel
+			f.Kernel = Kernel{{{Kernel: kernel}}}
 			for i, m := range fitAll(t, f, series...) {
 				require.NoError(t, m.Err)
 				want := textbook(t, kernel, series[i], m)

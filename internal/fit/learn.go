@@ -21,7 +21,10 @@ const (
 	usualSteps = 10
 )
 
-var errNoStart = errors.New("has a covariance that cannot be factored at any start")
+var (
+	errNoStart = errors.New("has a covariance that cannot be factored at any start")
+	errNoTrend = errors.New("has an x that does not determine the trend, as when one column follows from another")
+)
 
 // A climber is a search that is still in the batch.
 type climber struct {
@@ -29,35 +32,47 @@ type climber struct {
 	subject *subject
 }
 
+// workLeft guesses the share of a search that remains. It shrinks with each evaluation, but is never known to be nothing.
+func workLeft(steps float64) float64 { return usualSteps / (usualSteps + steps*(1+steps/usualSteps)) }
+
 // learn finds each subject's best point.
 func (b *batch) learn(ctx context.Context, work *progress) error {
 	cost := 0.0
 	for _, s := range b.subjects {
 		cost += b.cost(s.Series)
 	}
-	// What is left of a search shrinks with each evaluation, but is never known to be nothing.
-	left := func(steps float64) float64 { return usualSteps / (usualSteps + steps*(1+steps/usualSteps)) }
-	if err := b.start(ctx, func(share float64) { work.show(cost * (1 - left(share*float64(len(probes))))) }); err != nil {
+	show := func(left float64) { work.show(cost * (1 - left)) }
+	if err := b.start(ctx, func(share float64) { show(workLeft(share * float64(len(probes)))) }); err != nil {
 		return err
 	}
+	err := b.climb(ctx, len(probes)+1, show)
+	work.done += cost
+	return err
+}
+
+// climb takes the subjects' searches to their ends, from the step with the given number.
+func (b *batch) climb(ctx context.Context, step int, show func(left float64)) error {
 	var climbers []climber
 	for _, s := range b.subjects {
 		for _, search := range s.searches {
 			climbers = append(climbers, climber{search, s})
 		}
 	}
-	for steps := len(probes) + 1; len(climbers) > 0; steps++ {
+	for started := len(climbers); len(climbers) > 0; step++ {
 		if err := b.step(ctx, climbers); err != nil {
 			return err
 		}
 		climbers = slices.DeleteFunc(climbers, climber.finished)
-		work.show(cost * (1 - left(float64(steps))*float64(len(climbers))/float64(len(b.subjects)*b.Starts)))
+		show(workLeft(float64(step)) * float64(len(climbers)) / float64(started))
 	}
-	work.done += cost
 	for _, s := range b.subjects {
 		s.settle()
 	}
 	return nil
+}
+
+func (s *subject) searchFrom(at point) {
+	s.searches = append(s.searches, bfgs.New(at, s.inverseCurvature(at), s.box))
 }
 
 // step tells each search the negated evidence at its trial point. A failed factorization gives NaN.
@@ -71,7 +86,11 @@ func (b *batch) step(ctx context.Context, climbers []climber) error {
 	var gradient []float64
 	for member, c := range climbers {
 		gradient = append(gradient[:0], b.slopes.ByLogLengthscale.At(member)...)
-		gradient = append(gradient, b.slopeByScale(member), b.slopes.ByLogNoise.Data()[member])
+		byNoise := b.slopeByNoise(member)
+		for t, byVariance := range b.slopes.ByLogVariance.At(member) { // the noise grows with the variance
+			gradient = append(gradient, byVariance+b.Kernel.share(c.Trial, t)*byNoise)
+		}
+		gradient = append(gradient, byNoise)
 		floats.Scale(-1, gradient)
 		c.Tell(-b.slopes.LogEvidence.Data()[member], gradient)
 	}
@@ -79,13 +98,19 @@ func (b *batch) step(ctx context.Context, climbers []climber) error {
 }
 
 func (b *batch) evaluate(ctx context.Context) error {
-	prior, data := b.take()
-	return fatal(gp.Gradient(ctx, b.Engine, &b.slopes, prior, data))
+	model, data := b.take()
+	if b.usesPrior() {
+		return fatal(gp.Gradient(ctx, b.Engine, &b.slopes, b.asPrior(model), data))
+	}
+	return fatal(model.Gradient(ctx, b.Engine, &b.slopes, data))
 }
 
-// slopeByScale is the derivative in the log variance, with noise/variance held fixed.
-func (b *batch) slopeByScale(member int) float64 {
-	return b.slopes.ByLogVariance.Data()[member] + b.slopes.ByLogNoise.Data()[member]
+// slopeByNoise is the derivative in the logarithm of the noise that is learnt.
+func (b *batch) slopeByNoise(member int) float64 {
+	if b.hasErrors {
+		return b.slopes.ByAddedNoise.Data()[member] * b.learntNoise[member]
+	}
+	return b.slopes.ByLogNoise.Data()[member]
 }
 
 func (c climber) finished() bool {
@@ -94,11 +119,21 @@ func (c climber) finished() bool {
 	})
 }
 
+// settle turns the searches into summits.
 func (s *subject) settle() {
-	if len(s.searches) == 0 {
-		s.fail(errNoStart)
-		return
+	slices.SortStableFunc(s.searches, func(a, b *bfgs.Search) int { return cmp.Compare(a.Value, b.Value) })
+	s.summits = nil
+	for _, search := range s.searches {
+		known := slices.ContainsFunc(s.summits, func(p point) bool { return floats.Distance(p, search.Best, math.Inf(1)) <= candidateDistance })
+		if !known && len(s.summits) < mostCandidates && search.Value-s.searches[0].Value <= candidateDeficit {
+			s.summits = append(s.summits, search.Best)
+		}
 	}
-	s.best = slices.MinFunc(s.searches, func(a, b *bfgs.Search) int { return cmp.Compare(a.Value, b.Value) }).Best
-	s.searches = nil
+	switch s.searches = nil; {
+	case s.summits != nil:
+	case s.basis() > 1:
+		s.fail(errNoTrend)
+	default:
+		s.fail(errNoStart)
+	}
 }

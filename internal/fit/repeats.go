@@ -43,9 +43,9 @@ func findRepeats(s Series, dimensions int) (distinct Series, r repeats) {
 		return s, r
 	}
 	values, step := levels(s.Y, sameY*stat.PopStdDev(s.Y, nil))
-	r.step, r.sites, distinct.At = step, make([]site, count), s.At
+	r.step, r.sites = step, make([]site, count)
 	seen, sitesWith := map[[2]int]bool{}, map[int]int{}
-	var repeated []int
+	var repeated, kept []int
 	for i, place := range places {
 		r.sites[place].readings++
 		if reading := [2]int{place, values[i]}; seen[reading] {
@@ -54,12 +54,12 @@ func findRepeats(s Series, dimensions int) (distinct Series, r repeats) {
 			seen[reading] = true
 			r.sites[place].values++
 			sitesWith[values[i]]++
-			distinct.X, distinct.Y = append(distinct.X, s.X[i*dimensions:][:dimensions]...), append(distinct.Y, s.Y[i])
+			kept = append(kept, i)
 		}
 	}
 	r.count = len(repeated)
 	r.telling = len(slices.DeleteFunc(repeated, func(value int) bool { return sitesWith[value] > 1 }))
-	return distinct, r
+	return s.rows(kept), r
 }
 
 // places numbers the distinct x of a series, and returns the number of each reading's.
@@ -129,16 +129,18 @@ func (f Fitter) restoreReplicates(ctx context.Context, all []Series, repeated []
 	var doubtful []int
 	var whole []Series
 	for i, r := range repeated {
-		if models[i].Copies = r.count; r.count > 0 && models[i].Err == nil && r.mayBeChance(models[i].Noise) {
+		if models[i].Copies = r.count; r.count > 0 && models[i].Err == nil && r.mayBeChance(models[i].usualNoise()) {
 			doubtful, whole = append(doubtful, i), append(whole, all[i])
 		}
 	}
 	refitted, err := f.fitAsGiven(ctx, whole, work)
 	for j, m := range refitted {
-		if i := doubtful[j]; m.Err != nil || m.Noise >= repeated[i].leastShare()*models[i].Noise {
+		if i := doubtful[j]; m.Err != nil || m.usualNoise() >= repeated[i].leastShare()*models[i].usualNoise() {
 			models[i] = m
 			models[i].Ties = repeated[i].count
 		}
 	}
 	return err
 }
+
+func (m *Model) usualNoise() float64 { return m.Noise + m.UsualError*m.UsualError }

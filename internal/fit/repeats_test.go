@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/gp"
 )
 
 // replicated returns readings of a sine, so many at each of some x, rounded to a step.
@@ -84,7 +86,7 @@ func TestReplicatesOfRoundedDataCount(t *testing.T) {
 		m := fitAll(t, f, s)[0]
 		assert.Positive(t, m.Ties, i)
 		assert.Zero(t, m.Copies, i)
-		assert.InDelta(t, textbook(t, f.Kernel, s, m).LogEvidence, m.LogEvidence, 1e-6, i)
+		assert.InDelta(t, textbook(t, gp.RBF, s, m).LogEvidence, m.LogEvidence, 1e-6, i)
 		assert.Greater(t, m.Noise, 0.03, i)
 	}
 }

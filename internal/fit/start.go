@@ -4,8 +4,9 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
-	"github.com/schur/schur/internal/bfgs"
+	"gonum.org/v1/gonum/floats"
 )
 
 // The evidence has several maxima, mostly at different lengthscales. So the range from under the
@@ -22,15 +23,21 @@ const (
 	quietRatio = 0.03
 )
 
-// bands returns, for each start, a band for each dimension. The first starts have the same band
-// in all dimensions, and the others a mixture that is always the same.
+// bandedTerms returns how many terms have their lengthscales sought in bands: those that are not periodic, and at least one.
+func (f Fitter) bandedTerms() int {
+	return max(1, len(slices.DeleteFunc(slices.Clone(f.Kernel), Term.isPeriodic)))
+}
+
+// bands returns, for each start, a band for each dimension of each banded term. The first starts have the same
+// band in all of a term's dimensions, and the terms far apart. The others have a mixture that is always the same.
 func (f Fitter) bands() (starts [][]int, count int) {
-	count = (f.Starts + f.Dimensions - 1) / f.Dimensions
+	terms := f.bandedTerms()
+	count = (f.Starts + f.Dimensions*terms - 1) / (f.Dimensions * terms)
 	random := rand.New(rand.NewPCG(1, 2))
 	for start := range f.Starts {
-		bands := make([]int, f.Dimensions)
+		bands := make([]int, f.Dimensions*terms)
 		for k := range bands {
-			if bands[k] = start; start >= count {
+			if bands[k] = (start + k/f.Dimensions*count/terms) % count; start >= count {
 				bands[k] = random.IntN(count)
 			}
 		}
@@ -41,21 +48,52 @@ func (f Fitter) bands() (starts [][]int, count int) {
 
 // probe returns a point of unit variance, at a place within the given bands of so many.
 func (s *subject) probe(bands []int, count int, place, noiseRatio float64) point {
-	at := make(point, 0, len(bands)+2)
+	at, rest := make(point, 0, len(s.box.Lower)), bands
 	beyond := math.Inf(1) // how far the lengthscales exceed the spans
 	quiet := true
-	for k, a := range s.axes {
-		shortest := a.usualGap + min(math.Log(shortestProbe), towardsLeastGap*(a.leastGap-a.usualGap))
-		longest := a.span + math.Log(longestProbe)
-		at = append(at, shortest+(longest-shortest)*(float64(bands[k])+place)/float64(count))
-		beyond = min(beyond, max(0, at[k]-a.span))
-		quiet = quiet && bands[k] == 0 && at[k] <= a.usualGap
+	for _, term := range s.kernel {
+		if term.isPeriodic() {
+			at, beyond = s.appendSeason(at, term, bands[0], place), 0
+			continue
+		}
+		for range term {
+			for k, a := range s.axes {
+				shortest := a.usualGap + min(math.Log(shortestProbe), towardsLeastGap*(a.leastGap-a.usualGap))
+				longest := a.span + math.Log(longestProbe)
+				length := shortest + (longest-shortest)*(float64(rest[k])+place)/float64(count)
+				at, beyond = append(at, length), min(beyond, max(0, length-a.span))
+				quiet = quiet && rest[k] == 0 && length <= a.usualGap
+			}
+		}
+		rest = rest[len(s.axes):]
 	}
 	if quiet {
 		noiseRatio = min(noiseRatio, quietRatio)
 	}
+	for range s.kernel {
+		at = append(at, math.Log(1/float64(len(s.kernel))))
+	}
 	// Over a span that is short of its lengthscale, a process shows only (span/ℓ)² of its variance.
-	return append(at, 0, math.Log(noiseRatio)-2*beyond)
+	at = append(at, math.Log(noiseRatio)-2*beyond)
+	for i := range s.kernel.logLengthscales(at) {
+		at[i] = min(max(at[i], s.box.Lower[i]), s.box.Upper[i])
+	}
+	return at
+}
+
+// appendSeason adds the lengthscales of a periodic term. The place says how smooth its shape is, and the band how soon that changes.
+func (s *subject) appendSeason(at point, term Term, band int, place float64) point {
+	lifetime := [...]float64{3, 0.5}[band%2] // in spans
+	for _, f := range term {
+		for _, a := range s.axes {
+			if f.isPeriodic() {
+				at = append(at, 2*place-1.2)
+			} else {
+				at = append(at, a.span+math.Log(lifetime))
+			}
+		}
+	}
+	return at
 }
 
 // start gives each subject its searches, and calls probed with the share of probes that are made.
@@ -73,7 +111,7 @@ func (b *batch) start(ctx context.Context, probed func(share float64)) error {
 			return err
 		}
 		for member, at := range tried {
-			evidence := b.rescale(member, b.subjects[member/b.Starts].readings(), at)
+			evidence := b.rescale(member, b.subjects[member/b.Starts], at)
 			if !math.IsNaN(evidence) && (best[member] == nil || evidence > bestEvidence[member]) {
 				best[member], bestEvidence[member] = at, evidence
 			}
@@ -82,17 +120,22 @@ func (b *batch) start(ctx context.Context, probed func(share float64)) error {
 	}
 	for member, at := range best {
 		if s := b.subjects[member/b.Starts]; at != nil {
-			s.searches = append(s.searches, bfgs.New(at, s.inverseCurvature(at), s.box))
+			s.searchFrom(at)
 		}
 	}
 	return nil
 }
 
-// rescale moves an evaluated point to its best variance, and returns the evidence there. With
-// q = yᵀK_y⁻¹y, the slope in the scale of K_y is ½(q − n), and the best scale is q/n.
-func (b *batch) rescale(member, readings int, at point) float64 {
-	slope, half := b.slopeByScale(member), float64(readings)/2
-	logScale := math.Log1p(slope / half)
-	at[len(at)-2] += logScale
-	return b.slopes.LogEvidence.Data()[member] + slope - half*logScale
+// rescale moves an evaluated point to its best variance, and returns the evidence there. With q = yᵀK_y⁻¹y
+// and n readings besides the trend's, the slope in the scale of K_y is ½(q − n), and the best scale is q/n.
+// Known errors do not scale, so with those the point stays.
+func (b *batch) rescale(member int, s *subject, at point) float64 {
+	evidence := b.slopes.LogEvidence.Data()[member]
+	if b.hasErrors {
+		return evidence
+	}
+	slope, half := floats.Sum(b.slopes.ByLogVariance.At(member))+b.slopeByNoise(member), float64(s.readings()-s.basis())/2
+	logScale := math.Log1p(max(slope/half, 1/widestRatio-1)) // q is 0 for readings that lie on the trend
+	floats.AddConst(logScale, b.Kernel.logVariances(at))
+	return evidence + slope - half*logScale
 }

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -11,32 +12,18 @@ import (
 	"github.com/schur/schur/internal/bfgs"
 )
 
-// A point holds the logarithms of the hyperparameters, for readings of unit variance: each
-// lengthscale, then the variance, then noise/variance. That ratio sets the condition number,
-// so a bound on it keeps the evidence accurate.
-type point []float64
-
-func (p point) logLengthscales() []float64 { return p[:len(p)-2] }
-func (p point) variance() float64          { return math.Exp(p[len(p)-2]) }
-func (p point) noise() float64             { return math.Exp(p[len(p)-2] + p[len(p)-1]) }
-
-// The box that is searched.
-const (
-	shortestLengthscale = 1e-2 // times the least gap between values of x: the readings are then independent
-	longestLengthscale  = 1e6  // times their range
-	widestRatio         = 1e10 // either way: of the variance to that of the readings, and of the noise to the variance
-)
-
 // A subject is a series that is being fitted.
 type subject struct {
-	Series // with Y standardised
+	Series // with Y and Errors standardised
 	model  *Model
 	unit   float64 // the deviation of the readings
 
+	kernel   Kernel
+	trend    polynomial
 	axes     []axis
 	box      bfgs.Box
 	searches []*bfgs.Search
-	best     point
+	summits  []point // the best few distinct ends of the searches, from the best
 }
 
 // An axis describes the values of one dimension of x, in logarithms.
@@ -48,8 +35,8 @@ var (
 	errRange     = errors.New("has values whose squares are beyond the range of float64")
 )
 
-func newSubject(series Series, dimensions int, model *Model) (*subject, error) {
-	if err := checkLength(len(series.Y)); err != nil {
+func (f Fitter) newSubject(series Series, model *Model) (*subject, error) {
+	if err := f.checkLength(len(series.Y)); err != nil {
 		return nil, err
 	}
 	if floats.Min(series.Y) == floats.Max(series.Y) {
@@ -59,25 +46,37 @@ func newSubject(series Series, dimensions int, model *Model) (*subject, error) {
 	if !inRange(math.Log(unit)) {
 		return nil, errRange
 	}
-	s := &subject{Series: series, model: model, unit: unit}
+	s := &subject{Series: series, model: model, unit: unit, kernel: f.Kernel}
 	s.Y, model.PriorMean = make([]float64, len(series.Y)), mean
 	for i, y := range series.Y {
 		s.Y[i] = (y - mean) / unit
 	}
-	for k := range dimensions {
-		a, distinct := s.measure(k, dimensions)
+	if model.Log = f.Log; series.Errors != nil {
+		s.Errors = floats.ScaleTo(make([]float64, len(series.Y)), 1/unit, series.Errors)
+		model.UsualError = slices.Sorted(slices.Values(series.Errors))[len(series.Y)/2]
+	}
+	for k := range f.Dimensions {
+		a, distinct := s.measure(k, f.Dimensions)
 		if !inRange(a.leastGap) || !inRange(a.span) {
 			return nil, errRange
 		}
 		if s.axes = append(s.axes, a); !distinct {
 			model.Constant = append(model.Constant, k)
 		}
-		s.bound(a.leastGap+math.Log(shortestLengthscale), a.span+math.Log(longestLengthscale))
 	}
-	if len(model.Constant) == dimensions {
+	if len(model.Constant) == f.Dimensions {
 		return nil, errConstantX
 	}
-	for range 2 {
+	s.trend = newPolynomial(f.Trend, series, f.Dimensions)
+	if fewest := FewestReadings + s.basis(); s.readings() < fewest {
+		return nil, fmt.Errorf("needs at least %d readings for a %s trend, and has %d", fewest, TrendNames[f.Trend], s.readings())
+	}
+	for _, factor := range f.Kernel.factors() {
+		for k, a := range s.axes {
+			s.bound(factor.limits(k, a))
+		}
+	}
+	for range len(f.Kernel) + 1 {
 		s.bound(-math.Log(widestRatio), math.Log(widestRatio))
 	}
 	return s, nil
@@ -100,15 +99,6 @@ func (s *subject) measure(k, dimensions int) (a axis, distinct bool) {
 	return axis{math.Log(gaps[0]), math.Log(gaps[len(gaps)/2]), math.Log(floats.Max(values) - floats.Min(values))}, true
 }
 
-// column returns dimension k of every x.
-func (s Series) column(k, dimensions int) []float64 {
-	values := make([]float64, len(s.Y))
-	for i := range values {
-		values[i] = s.X[i*dimensions+k]
-	}
-	return values
-}
-
 // sortedGaps returns the gaps between neighbouring distinct values, from the least.
 func sortedGaps(values []float64) []float64 {
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
@@ -118,6 +108,8 @@ func sortedGaps(values []float64) []float64 {
 }
 
 func (s *subject) readings() int { return len(s.Y) }
+
+func (s *subject) basis() int { return len(s.trend.monomials) }
 
 func (s *subject) targets() int { return len(s.At) / len(s.axes) }
 

@@ -1,4 +1,4 @@
-// Package chart draws each group's readings, with the mean and the bands that were fitted to them.
+// Package chart draws each group's readings, with the mean and the bands that were fitted to them, or as maps.
 package chart
 
 import (
@@ -23,17 +23,18 @@ import (
 // MostGroups is how many groups are drawn: the first ones.
 const MostGroups = 24
 
-// A curve has this many points, or more for a long series.
-const curvePoints = 400
+// A curve has a few points for each reading, within limits.
+const curvePoints, curveDensity, mostCurvePoints = 400, 4, 10000
 
-// A Chart is a grid with a plot for each group.
+// A Chart is a grid with a plot for each group, or with two columns of x a pair of maps.
 type Chart struct {
 	study *panel.Study
-	first []int // the row of At where each curve starts
+	first []int  // the row of At where each curve or map starts
+	grids []grid // nil unless there are maps
 }
 
 // Plan adds the points of the curves to the study's series, and so must come before the fit. A
-// curve spans the readings and the targets. With several columns of x there is no curve: those points
+// curve spans the readings and the targets. So does a map. With more than two columns of x, those points
 // themselves get a bar each, against the first column.
 func Plan(study *panel.Study) *Chart {
 	c, dimensions := &Chart{study: study}, len(study.X)
@@ -41,7 +42,10 @@ func Plan(study *panel.Study) *Chart {
 		series := &study.Series[i]
 		curve := slices.Concat(series.X, series.At)
 		if dimensions == 1 && len(curve) > 0 {
-			curve = floats.Span(make([]float64, max(curvePoints, len(series.X))), floats.Min(curve), floats.Max(curve))
+			curve = floats.Span(make([]float64, max(curvePoints, min(curveDensity*len(series.X), mostCurvePoints))), floats.Min(curve), floats.Max(curve))
+		} else if dimensions == 2 {
+			c.grids = append(c.grids, planGrid(series, study.Fitter.Neighbours, min(len(study.Series), MostGroups)))
+			curve = c.grids[i].points()
 		}
 		c.first, series.At = append(c.first, len(series.At)/dimensions), append(series.At, curve...)
 	}
@@ -64,13 +68,22 @@ const (
 
 func (c *Chart) tiles() draw.Tiles {
 	columns := int(math.Ceil(math.Sqrt(0.75 * float64(len(c.first)))))
+	if c.grids != nil {
+		columns = int(math.Ceil(math.Sqrt(float64(len(c.first)) / 3)))
+	}
 	rows := (len(c.first) + columns - 1) / columns
+	if c.grids != nil {
+		return draw.Tiles{Rows: rows, Cols: 2 * columns, PadX: gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap}
+	}
 	return draw.Tiles{Rows: rows, Cols: columns, PadX: gap, PadY: gap, PadTop: keyHeight + gap, PadBottom: gap, PadLeft: gap, PadRight: gap}
 }
 
 func (c *Chart) size() (width, height vg.Length) {
 	tiles := c.tiles()
 	width = max(10*vg.Inch, 4*vg.Inch*vg.Length(tiles.Cols))
+	if c.grids != nil {
+		return width, 0.9 * width * vg.Length(tiles.Rows) / vg.Length(tiles.Cols)
+	}
 	return width, keyHeight + 0.6*width*vg.Length(tiles.Rows)/vg.Length(tiles.Cols)
 }
 
@@ -78,17 +91,25 @@ func (c *Chart) write(w io.Writer, canvas vg.CanvasWriterTo) error {
 	whole, tiles := draw.New(canvas), c.tiles()
 	whole.SetColor(color.White)
 	whole.Fill(whole.Path())
-	for i := range c.first {
-		c.plot(i).Draw(tiles.At(whole, i%tiles.Cols, i/tiles.Cols))
+	tile := func(i int) draw.Canvas { return tiles.At(whole, i%tiles.Cols, i/tiles.Cols) }
+	if c.grids != nil {
+		for i := range c.grids {
+			c.drawMaps(i, tile(2*i), tile(2*i+1))
+		}
+	} else {
+		for i := range c.first {
+			c.plot(i).Draw(tile(i))
+		}
+		drawKey(draw.Crop(whole, gap, 0, 0, -gap), c.study.Fitter.Log)
 	}
-	drawKey(draw.Crop(whole, gap, 0, 0, -gap))
 	_, err := canvas.WriteTo(w)
 	return err
 }
 
-func (c *Chart) plot(i int) *plot.Plot {
+// newPlot returns axes with the first column of x across, and the named quantity upwards.
+func (c *Chart) newPlot(title, upwards string, datesUpwards bool) *plot.Plot {
 	s, p := c.study, plot.New()
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = s.Titles[i], s.X[0], s.Y
+	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, s.X[0], upwards
 	p.Title.TextStyle.Font = sans(11)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Tick.Marker = sans(9), sans(8), roundTicks{}
@@ -96,11 +117,19 @@ func (c *Chart) plot(i int) *plot.Plot {
 	if s.Inputs[0].Dates {
 		p.X.Tick.Marker = dateTicks{}
 	}
+	if datesUpwards {
+		p.Y.Tick.Marker = dateTicks{}
+	}
+	return p
+}
+
+func (c *Chart) plot(i int) *plot.Plot {
+	s, p := c.study, c.newPlot(c.study.Titles[i], c.study.Y, false)
 	series, model, dimensions := s.Series[i], &s.Models[i], len(s.X)
 	if model.Err == nil {
 		var reading, process intervals
 		for row := c.first[i]; row < len(model.Mean); row++ {
-			reading.add(series.At[row*dimensions], model.Reading(row))
+			reading.add(series.At[row*dimensions], model.Reading(row, math.NaN()))
 			process.add(series.At[row*dimensions], model.Process(row))
 		}
 		if dimensions == 1 {
@@ -126,8 +155,8 @@ type intervals struct {
 }
 
 func (in *intervals) add(x float64, e fit.Estimate) {
-	in.means = append(in.means, plotter.XY{X: x, Y: e.Mean})
-	in.reach = append(in.reach, struct{ Low, High float64 }{e.Mean - e.Lower, e.Upper - e.Mean})
+	in.means = append(in.means, plotter.XY{X: x, Y: e.Median})
+	in.reach = append(in.reach, struct{ Low, High float64 }{e.Median - e.Lower, e.Upper - e.Median})
 }
 
 func (in *intervals) outline() plotter.XYs {
@@ -175,12 +204,16 @@ func dots(points plotter.XYs) *plotter.Scatter {
 }
 
 // drawKey sets its entries side by side, along the top.
-func drawKey(canvas draw.Canvas) {
+func drawKey(canvas draw.Canvas, logarithmic bool) {
+	line := "mean"
+	if logarithmic {
+		line = "median"
+	}
 	for _, entry := range []struct {
 		text   string
 		sample plot.Thumbnailer
 	}{
-		{"reading", dots(nil)}, {"mean", meanLine(nil)},
+		{"reading", dots(nil)}, {line, meanLine(nil)},
 		{"95% for the process", band(nil, middle)}, {"95% for a new reading", band(nil, pale)},
 	} {
 		key := plot.NewLegend()

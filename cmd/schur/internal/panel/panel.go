@@ -16,6 +16,7 @@ type Names struct {
 	Group string
 	X     []string
 	Y     string
+	Error string // of the readings' known standard deviations
 }
 
 // A Panel is the columns of a table that matter, row by row.
@@ -25,6 +26,7 @@ type Panel struct {
 	Groups []string // all empty without a column for them
 	Inputs []table.Quantity
 	Output table.Quantity // has no values without a column for it
+	Errors table.Quantity // likewise
 	Notes  []string       // what was assumed or left out
 
 	asked Names
@@ -35,6 +37,9 @@ func Read(text string, dialect table.Dialect, names Names) (*Panel, error) {
 	wanted := append(slices.Clone(names.X), names.Y)
 	if names.Group != "" {
 		wanted = append(wanted, names.Group)
+	}
+	if names.Error != "" {
+		wanted = append(wanted, names.Error)
 	}
 	dialect.Labels = names.Group
 	t, err := table.ParseNamed(text, dialect, wanted)
@@ -52,11 +57,11 @@ func Read(text string, dialect table.Dialect, names Names) (*Panel, error) {
 }
 
 func fromTable(t *table.Table, dialect table.Dialect, names Names) (p *Panel, err error) {
-	columns, err := locate(t, append([]string{names.Group, names.Y}, names.X...))
+	columns, err := locate(t, append([]string{names.Group, names.Error, names.Y}, names.X...))
 	if err != nil {
 		return nil, err
 	}
-	group, y, x := columns[0], columns[1], columns[2:]
+	group, known, y, x := columns[0], columns[1], columns[2], columns[3:]
 
 	p = &Panel{Groups: make([]string, len(t.Rows)), Notes: t.Notes, asked: names}
 	for _, row := range t.Rows {
@@ -80,10 +85,15 @@ func fromTable(t *table.Table, dialect table.Dialect, names Names) (p *Panel, er
 			return nil, err
 		}
 	}
+	if known >= 0 {
+		if err := p.readErrors(t, known); err != nil {
+			return nil, err
+		}
+	}
 	if y < 0 || slices.Contains(dialect.Missing, table.None) {
 		return p, nil
 	}
-	return p, p.checkMarks(t, columns[1:])
+	return p, p.checkMarks(t, columns[2:])
 }
 
 // locate returns the column of each name, or −1 if the name is empty or is not there.
@@ -112,6 +122,24 @@ func (p *Panel) readGroups(t *table.Table, column int) error {
 			return t.Fault(row, column, "is not UTF-8 text; save the table as CSV in UTF-8")
 		case p.Groups[i] == "" && p.placed(i):
 			return t.Fault(row, column, "names no group; fill in the cell or remove the row")
+		}
+	}
+	return nil
+}
+
+// readErrors needs a deviation for each reading. Other rows may have one.
+func (p *Panel) readErrors(t *table.Table, column int) (err error) {
+	if p.Errors, err = t.Numbers(column); err != nil {
+		return err
+	}
+	p.Error = t.Name(column)
+	for i, deviation := range p.Errors.Values {
+		switch isReading := p.Y != "" && !math.IsNaN(p.Output.Values[i]) && p.placed(i); {
+		case deviation >= 0:
+		case !isReading && (p.Y != "" || math.IsNaN(deviation)):
+			p.Errors.Values[i] = math.NaN() // archives put marks such as -1 beside a gap
+		default:
+			return t.Fault(t.Rows[i], column, "is no standard deviation; each reading needs one of 0 or more")
 		}
 	}
 	return nil

@@ -1,108 +1,15 @@
 package panel
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
-	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/schur/schur/internal/fit"
 )
 
-// A record is a group in JSON. One that failed has only its name, count and error.
-type record struct {
-	Group    string `json:"group"`
-	Observed int    `json:"observed"`
-	Copies   int    `json:"copies,omitempty"`
-	*learnt
-	Error string `json:"error,omitempty"`
-}
-
-type learnt struct {
-	Lengthscale []float64 `json:"lengthscale"`
-	Variance    float64   `json:"variance"`
-	Noise       float64   `json:"noise"`
-	PriorMean   float64   `json:"prior_mean"`
-	LogEvidence float64   `json:"log_evidence"`
-	LOOError    float64   `json:"loo_rmse"`
-}
-
-// WriteJSON writes what was learnt of each group, as one object.
-func (s *Study) WriteJSON(w io.Writer, kernel string) error {
-	records := make([]record, len(s.Models))
-	for i, m := range s.Models {
-		records[i] = record{Group: s.Titles[i], Observed: len(s.Series[i].Y) - m.Copies, Copies: m.Copies}
-		if m.Err != nil {
-			records[i].Error = m.Err.Error()
-		} else {
-			records[i].learnt = &learnt{m.Lengthscale, m.Variance, m.Noise, m.PriorMean, m.LogEvidence, m.LOOError}
-		}
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
-		Kernel string   `json:"kernel"`
-		X      []string `json:"x"`
-		Groups []record `json:"groups"`
-	}{kernel, s.X, records})
-}
-
-// WriteSummary writes what was learnt of each group, for a person.
-func (s *Study) WriteSummary(w io.Writer) error {
-	var text strings.Builder
-	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	line := func(group, rest string) {
-		if s.Group != "" {
-			rest = printable(group) + "\t" + rest
-		}
-		fmt.Fprintln(aligned, rest)
-	}
-	line(s.Group, "readings\t"+s.lengthscaleTitles()+"variance\tnoise\tlog evidence\tleave-one-out RMSE")
-	for i, m := range s.Models {
-		cells := fmt.Sprintf("%d\t", len(s.Series[i].Y)-m.Copies)
-		if m.Err != nil {
-			line(s.Titles[i], cells+strings.Repeat("-\t", len(s.X)+3)+"-")
-			continue
-		}
-		for _, lengthscale := range m.Lengthscale {
-			cells += fmt.Sprintf("%.5g\t", lengthscale)
-		}
-		line(s.Titles[i], cells+fmt.Sprintf("%.5g\t%.5g\t%.3f\t%.5g", m.Variance, m.Noise, m.LogEvidence, m.LOOError))
-	}
-	err := aligned.Flush()
-	if err == nil {
-		_, err = io.WriteString(w, text.String())
-	}
-	return err
-}
-
-func (s *Study) lengthscaleTitles() (titles string) {
-	for k, name := range s.X {
-		if titles += "lengthscale"; len(s.X) > 1 {
-			titles += " of " + printable(name)
-		}
-		if s.Inputs[k].Dates {
-			titles += " (days)"
-		}
-		titles += "\t"
-	}
-	return titles
-}
-
-// printable quotes a name that would break its line.
-func printable(name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return strconv.Quote(name)
-	}
-	return name
-}
-
-// Remarks says what the fit did about repeated rows, and which columns of x told it nothing.
+// Remarks says what the fit did about repeated rows, which columns of x told it nothing, and where the model is unlikely to be what was meant.
 func (s *Study) Remarks() (remarks []string) {
 	if rows, where := s.tally(func(m *fit.Model) int { return m.Copies }); rows > 0 {
 		remarks = append(remarks, fmt.Sprintf("rows that repeat the x and y of another are taken for copies, and left out of the fit so as not to hide the noise: %d%s", rows, where))
@@ -111,17 +18,33 @@ func (s *Study) Remarks() (remarks []string) {
 		remarks = append(remarks, fmt.Sprintf("rows that repeat the x and y of another are counted, as they may be replicates of rounded data: %d%s", rows, where))
 	}
 	for k, name := range s.X {
-		groups, where := s.tally(func(m *fit.Model) int {
-			if m.Err == nil && slices.Contains(m.Constant, k) {
-				return 1
-			}
-			return 0
-		})
-		if groups > 0 {
+		if found, where := s.find(func(m *fit.Model) bool { return slices.Contains(m.Constant, k) }); found {
 			remarks = append(remarks, fmt.Sprintf("column %q is constant%s, so its lengthscale is arbitrary, as is any prediction at another value of it; leave it out of --x", name, where))
 		}
 	}
+	if found, where := s.find(func(m *fit.Model) bool { return m.Reverts }); found && s.targets != nil && s.targets != s.Panel {
+		remarks = append(remarks, fmt.Sprintf("--at reaches far beyond the readings%s, where the forecast falls back to the mean; --trend linear carries a trend on, and --period a season", where))
+	}
+	period := 0.0
+	if found, where := s.find(func(m *fit.Model) bool { period = cmp.Or(period, m.UnseenPeriod); return m.UnseenPeriod > 0 }); found {
+		unit := fmt.Sprintf("in the units of %q", s.X[0])
+		if s.Inputs[0].Dates {
+			unit = "in days, or one of day, week and year"
+		}
+		remarks = append(remarks, fmt.Sprintf("the readings%s cannot show a period of %g, which is within their usual gap or beyond their span; a period is %s", where, period, unit))
+	}
 	return remarks
+}
+
+// find reports whether any model that was fitted passes a test, and says in which groups.
+func (s *Study) find(test func(*fit.Model) bool) (found bool, where string) {
+	groups, where := s.tally(func(m *fit.Model) int {
+		if m.Err == nil && test(m) {
+			return 1
+		}
+		return 0
+	})
+	return groups > 0, where
 }
 
 // tally sums a count over the models, and says in which groups it is found.

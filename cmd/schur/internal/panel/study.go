@@ -18,7 +18,9 @@ type Study struct {
 	*Panel
 	Titles []string // the group of each series
 	Series []fit.Series
-	Models []fit.Model // to be set by the caller
+	// The caller sets these two.
+	Fitter fit.Fitter
+	Models []fit.Model
 
 	targets *Panel
 	answers []answer
@@ -55,6 +57,9 @@ func (p *Panel) Study(targets *Panel) *Study {
 		}
 		if i := find(p.Groups[row]); !math.IsNaN(y) {
 			s.Series[i].X, s.Series[i].Y = p.appendPoint(s.Series[i].X, row), append(s.Series[i].Y, y)
+			if p.Error != "" {
+				s.Series[i].Errors = append(s.Series[i].Errors, p.Errors.Values[row])
+			}
 		}
 	}
 	switch {
@@ -108,6 +113,9 @@ func (s *Study) WriteCSV(w io.Writer) error {
 // header names the columns. One of ours gives way to one of the table's that has its name.
 func (s *Study) header() (names []string) {
 	ours := estimateNames
+	if s.Fitter.Log {
+		ours = append(slices.Clone(ours), "median")
+	}
 	if s.Group != "" {
 		names = append(names, table.AsText(s.Group))
 	}
@@ -133,17 +141,23 @@ func (s *Study) appendCells(cells []string, a answer) []string {
 	for _, x := range s.targets.Inputs {
 		cells = append(cells, x.Format(x.Values[a.row]))
 	}
-	process := fit.Estimate{Mean: math.NaN(), Deviation: math.NaN(), Lower: math.NaN(), Upper: math.NaN()}
-	reading := process
+	process := fit.Estimate{Mean: math.NaN(), Deviation: math.NaN(), Lower: math.NaN(), Median: math.NaN(), Upper: math.NaN()}
+	reading, known := process, math.NaN()
+	if s.targets.Error != "" {
+		known = s.targets.Errors.Values[a.row]
+	}
 	if a.series >= 0 && s.Models[a.series].Err == nil {
-		process, reading = s.Models[a.series].Process(a.at), s.Models[a.series].Reading(a.at)
+		process, reading = s.Models[a.series].Process(a.at), s.Models[a.series].Reading(a.at, known)
 	}
 	values := []float64{process.Mean, process.Deviation, process.Lower, process.Upper, reading.Deviation, reading.Lower, reading.Upper}
+	if s.Fitter.Log {
+		values = append(values, process.Median)
+	}
 	if s.targets.Y != "" {
 		y := s.Output.Values[a.row]
 		filled := y
 		if math.IsNaN(y) {
-			filled = process.Mean
+			filled = process.Median
 		}
 		values = slices.Concat([]float64{y}, values, []float64{filled})
 	}

@@ -8,11 +8,14 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/table"
 )
 
-// ReadTargets reads the rows at which to predict from p. They need no column of groups.
+// ReadTargets reads the rows at which to predict from p. They need no column of groups, or of known errors.
 func (p *Panel) ReadTargets(text string, dialect table.Dialect) (*Panel, error) {
 	t, names, err := p.findTargets(text, dialect)
 	if err != nil {
 		return nil, err
+	}
+	if !isWhole(p.Error) && len(t.Header) > len(p.X) {
+		names.Error = p.Error
 	}
 	targets, err := fromTable(t, dialect, names)
 	if err != nil {
