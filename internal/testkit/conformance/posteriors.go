@@ -40,13 +40,6 @@ func slowPosteriors[T engine.Float]() []operation[T] {
 		{"gp-emax", poseExpectedMax[T]},
 		{"gp-leave-one-out", poseLeaveOneOut[T](false)},
 		{"gp-leave-one-out-inducing", poseLeaveOneOut[T](true)},
-		{"gp-model", poseModel[T](false)},
-		{"gp-neighbours", poseModel[T](true)},
-		{"gp-model-fitted", poseModelFitted[T]},
-		{"gp-model-gradient", poseModelGradient[T](false)},
-		{"gp-neighbours-gradient", poseModelGradient[T](true)},
-		{"gp-model-leave-one-out", poseModelLeaveOneOut[T](false)},
-		{"gp-neighbours-leave-one-out", poseModelLeaveOneOut[T](true)},
 	}
 }
 

@@ -7,10 +7,38 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
 )
+
+// models checks gp.Model. Its definitions take n⁴ operations, and its neighbourhoods are batches
+// already, so a few small members will do. A brief suite takes every other operation in each precision.
+func (s *suite[T]) models(t *testing.T) {
+	few, sizes, step := *s, []int{0, 2, 6, 11}, 1
+	few.Counts = []int{1, 3, 9, 17}
+	if len(s.Sizes) <= len(Brief().Sizes) {
+		few.Counts, sizes, step = []int{1, 3}, []int{6}, 2
+	}
+	all := []operation[T]{
+		{"gp-model", poseModel[T](false)},
+		{"gp-neighbours", poseModel[T](true)},
+		{"gp-neighbours-gradient", poseModelGradient[T](true)},
+		{"gp-model-gradient", poseModelGradient[T](false)},
+		{"gp-model-leave-one-out", poseModelLeaveOneOut[T](false)},
+		{"gp-neighbours-leave-one-out", poseModelLeaveOneOut[T](true)},
+		{"gp-model-fitted", poseModelFitted[T]},
+	}
+	for i := int(s.element) % step; i < len(all); i += step {
+		few.sweep(t, all[i].name, sizes, func(t trial) { few.matchesDefinition(t, all[i].pose(t)) })
+	}
+	if step == 1 { // the host stages these results, and must keep the engine's promises
+		for name, promise := range map[string]func(trial, problem[T]){",empty": few.takesEmptyBatch, ",reused": few.reusesResults, ",concurrent": few.servesConcurrentCalls} {
+			few.sweep(t, "gp-neighbours"+name, []int{6}, func(t trial) { promise(t, poseModel[T](true)(t)) })
+		}
+	}
+}
 
 // A model has the arguments x, y, noise, lengthscale, variance, prior_mean, period and x_test.
 type model struct {
@@ -21,8 +49,8 @@ type model struct {
 
 // anyModel has neighbours if it is local, and at times more of them than readings.
 func (t trial) anyModel(local, gappy bool) model {
-	n, d, length := min(t.n, 24), 1+t.IntN(2), float64(min(t.n, 24))
-	m, factors, periods := model{}, 0, 0
+	n, d := t.n, 1+t.IntN(2)
+	m, factors, periods, length := model{}, 0, 0, float64(n)
 	for range 1 + t.IntN(2) {
 		term := gp.Term{gp.Kernel(t.IntN(4)), gp.Kernel(t.IntN(5)), gp.Periodic}[:1+t.IntN(3)]
 		t.Shuffle(len(term), func(i, j int) { term[i], term[j] = term[j], term[i] })
@@ -30,7 +58,7 @@ func (t trial) anyModel(local, gappy bool) model {
 		periods += len(term) - len(slices.DeleteFunc(slices.Clone(term), func(k gp.Kernel) bool { return k == gp.Periodic }))
 	}
 	if local {
-		m.neighbours = 1 + t.IntN(min(n, 6))
+		m.neighbours = 1 + t.IntN(min(n, 5)+1)
 	}
 	const determining = 4 // readings that are never gaps, for the trend's sake
 	if n >= determining {
@@ -61,7 +89,7 @@ func (t trial) anyModel(local, gappy bool) model {
 		dense("x", n, d+m.basis, points).withGaps(gaps), y, dense("noise", []int{1, n}[t.IntN(2)], 1, positive).withGaps(gaps),
 		dense("lengthscale", factors, []int{1, d}[t.IntN(2)], uniform(0.8, 1.3)), dense("variance", len(m.terms), 1, positive),
 		dense("prior_mean", 1, 1, signed).onlyIf(t.coin()), dense("period", periods, 1, uniform(4+length/4, 5+length/2)).onlyIf(periods > 0),
-		dense("x_test", t.other(4), d+m.basis, points),
+		dense("x_test", t.IntN(4), d+m.basis, points),
 	}
 	return m
 }
@@ -174,7 +202,8 @@ func (m model) defined(in []matrix) definedModel {
 	precision, logDet := zeros(n, n), 0.0
 	for _, b := range d.blocks {
 		inverse, blockLogDet, _ := d.k.part(b.rows, b.rows).solve(identity(len(b.rows)))
-		precision, logDet = precision.plus(b.embedded(inverse, n)), logDet+b.sign*blockLogDet
+		b.addTo(precision, inverse)
+		logDet += b.sign * blockLogDet
 	}
 	cov, trendLogDet, _ := d.h.t().times(precision).times(d.h).solve(identity(m.basis))
 	d.cov, d.beta = cov.symmetrised(), cov.times(d.h.t().times(precision).times(y))
@@ -183,9 +212,12 @@ func (m model) defined(in []matrix) definedModel {
 	return d
 }
 
-func (b signedBlock) embedded(block matrix, n int) matrix {
-	pick := identity(n).someRows(b.rows)
-	return pick.t().times(block).times(pick).scaled(b.sign)
+func (b signedBlock) addTo(whole, block matrix) {
+	for i, row := range b.rows {
+		for j, col := range b.rows {
+			whole.row(row)[col] += b.sign * block.at(i, j)
+		}
+	}
 }
 
 func (d definedModel) mean() float64 { return d.in[5].orZeros(1, 1).data[0] }
@@ -266,7 +298,6 @@ func poseModelFitted[T engine.Float](t trial) problem[T] {
 // nearest others, and is then taken out of the trend by the Sherman–Morrison formula.
 func poseModelLeaveOneOut[T engine.Float](local bool) func(trial) problem[T] {
 	return func(t trial) problem[T] {
-		t.n = min(t.n, 13) // the definition takes n⁴ operations
 		m := t.anyModel(local, false)
 		return problem[T]{
 			arguments: m.arguments[:7],
@@ -307,7 +338,7 @@ func (m model) slopes(in []matrix) []matrix {
 	g, expected := zeros(n, n), d.residuals.times(d.residuals.t()).plus(d.h.times(d.cov).times(d.h.t()))
 	for _, b := range d.blocks {
 		inverse := d.k.part(b.rows, b.rows).inverseTimes(identity(len(b.rows)))
-		g = g.plus(b.embedded(inverse.times(expected.part(b.rows, b.rows)).times(inverse).minus(inverse), n))
+		b.addTo(g, inverse.times(expected.part(b.rows, b.rows)).times(inverse).minus(inverse))
 	}
 	byLengthscale, byVariance, byPeriod, byNoise, byAdded := zeros(in[3].rows, in[3].cols), zeros(len(m.terms), 1), zeros(in[6].rows, 1), 0.0, 0.0
 	for _, i := range d.observed {

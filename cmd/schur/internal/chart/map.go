@@ -130,13 +130,17 @@ func ramp(colours ...uint32) palette.ColorMap {
 const barRoom = 18 * vg.Millimeter
 
 // drawMap colours a group's cells by their values. It marks the readings, in their own colours if it is given them.
+// The colours then keep within their range, or a trend's wild values in an empty corner would take them all.
 func (c *Chart) drawMap(canvas draw.Canvas, i int, title string, values []float64, colours palette.ColorMap, readings []float64) {
 	low, high := floats.Min(values), min(floats.Max(values), math.MaxFloat64/2)
+	if readings != nil {
+		low, high = max(low, floats.Min(readings)), min(high, floats.Max(readings))
+	}
 	high = max(high, low+1e-9*math.Abs(low), math.Nextafter(low, math.Inf(1)))
 	colours.SetMax(1)
 	shades := colours.Palette(256).Colors()
 	shade := func(value float64) color.Color {
-		return shades[min(max(int(256*min(1, (value-low)/(high-low))), 0), 255)]
+		return shades[min(max(int(256*min(max((value-low)/(high-low), 0), 1)), 0), 255)]
 	}
 
 	g, p := c.grids[i], c.newPlot(title, c.study.X[1], c.study.Inputs[1].Dates)
