@@ -55,6 +55,9 @@ func defineParameter(cmd *cobra.Command, p catalog.Parameter) func() any {
 		return reading(number)
 	case catalog.Indices:
 		return reading(cmd.Flags().IntSlice(p.Name, nil, p.About))
+	case catalog.Text:
+		text, _ := p.Default.(string)
+		return reading(cmd.Flags().String(p.Name, text, p.About))
 	case catalog.Number:
 		number, _ := p.Default.(float64)
 		return reading(cmd.Flags().Float64(p.Name, number, p.About))

@@ -45,7 +45,11 @@ func TestEveryPublicOperationIsInTheCatalogue(t *testing.T) {
 			f, is := n.(*ast.FuncDecl)
 			if is && f.Name.IsExported() && f.Type.Params.NumFields() > 0 && types.ExprString(f.Type.Params.List[0].Type) == "context.Context" {
 				found++
-				assert.True(t, bound[public+"."+f.Name.Name], "no entry calls %s.%s", public, f.Name.Name)
+				owner := public
+				if public == "gp" && f.Recv != nil {
+					owner = "model"
+				}
+				assert.True(t, bound[owner+"."+f.Name.Name], "no entry calls %s.%s", owner, f.Name.Name)
 			}
 		})
 	}

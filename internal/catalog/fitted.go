@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	processOperand = Operand{Name: "process", Axes: "d", About: "what gp-fit gave", Traits: Kept}
+	processOperand = Operand{Name: "process", Axes: "d", About: "what gp-fit or gp-model-fit gave", Traits: Kept}
 	processResult  = Result{Name: "process", Axes: "d", About: "the fitted process", Kept: true}
 )
 
@@ -22,7 +22,7 @@ var fittedOperations = slices.Concat(
 			Short:         "Condition a process on readings, and keep it",
 			Long:          "Conditions a Gaussian process on noisy readings: exactly in O(n³), or through m inducing points in O(nm²).",
 			Operands:      asGiven(append(regressionOperands(), inducingOperand)),
-			parameters:    []Parameter{KernelParameter, approxParameter, looParameter, jitterParameter},
+			parameters:    []Parameter{kernelParameter, approxParameter, looParameter, jitterParameter},
 			results:       append([]Result{processResult}, summaryResults...),
 			bind:          binders{fitProcess[float64], fitProcess[float32]},
 			check:         checkApproximation,
@@ -92,7 +92,7 @@ func askedOfData(queries []Operation) (all []*Operation) {
 		op.Name, op.check = "gp-"+op.Name, checkApproximation
 		op.Example = "schur " + op.Name + " x='[[0],[1],[2]]' y='[1,2,0]' lengthscale=1 variance=1 noise=0.1 " + op.Example
 		op.Operands = append(regressionOperands(op.Operands...), inducingOperand)
-		op.parameters = append([]Parameter{KernelParameter, approxParameter, jitterParameter}, op.parameters...)
+		op.parameters = append([]Parameter{kernelParameter, approxParameter, jitterParameter}, op.parameters...)
 		op.results = append(slices.Clip(op.results), summaryResults[len(summaryResults)-1])
 		op.bind = binders{afterFitting(op.bind.float64), afterFitting(op.bind.float32)}
 		all = append(all, &op)

@@ -30,6 +30,7 @@ const (
 	Seed                // uint64
 	Indices             // []int
 	Number              // float64
+	Text                // string, which the operation checks
 )
 
 // Values holds parameters by name. One that is left out has its default.
@@ -79,7 +80,7 @@ func (p Parameter) check(value any) error {
 	case bool:
 		fits = p.Kind == Switch
 	case string:
-		fits = slices.Contains(p.Words, v)
+		fits = p.Kind == Text || slices.Contains(p.Words, v)
 	case int:
 		fits = p.Kind == Count && v >= 1
 	case uint64:
@@ -94,7 +95,7 @@ func (p Parameter) check(value any) error {
 	}
 	wanted := [...]string{
 		Switch: "true or false", Choice: "one of " + strings.Join(p.Words, ", "), Count: "a whole number from 1",
-		Seed: "a whole number from 0 to 2⁶⁴ − 1", Indices: "a list of indices", Number: "a number",
+		Seed: "a whole number from 0 to 2⁶⁴ − 1", Indices: "a list of indices", Number: "a number", Text: "text",
 	}
 	return refuse("--%s is %v; wanted %s", p.Name, value, wanted[p.Kind])
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,10 +9,9 @@ import (
 	"github.com/schur/schur/gp"
 )
 
-// KernelParameter takes the names of Kernels.
 var (
-	KernelParameter = choiceOf("kernel", "the covariance function", "rbf", "matern12", "matern32", "matern52")
-	Kernels         = map[any]gp.Kernel{"rbf": gp.RBF, "matern12": gp.Matern12, "matern32": gp.Matern32, "matern52": gp.Matern52}
+	kernelParameter = choiceOf("kernel", "the covariance function", "rbf", "matern12", "matern32", "matern52")
+	kernels         = map[any]gp.Kernel{"rbf": gp.RBF, "matern12": gp.Matern12, "matern32": gp.Matern32, "matern52": gp.Matern52, "periodic": gp.Periodic}
 )
 
 var (
@@ -56,23 +56,24 @@ var processOperations = slices.Concat([]*Operation{
 		Name:  "gp",
 		Short: "Do Gaussian process regression",
 		Long: `Conditions a Gaussian process on noisy readings, and predicts its values at the test points:
-exactly in O(n³), or through m inducing points in O(nm²).`,
+exactly in O(n³), through m inducing points in O(nm²), or from m neighbours in O(m³) for each point.`,
 		Example: `schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5],[3]]' lengthscale=1 variance=1 noise=0.1 --loo
-schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1 noise=0.1 inducing='[[0],[2]]' --approx fitc`,
+schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1 noise=0.1 inducing='[[0],[2]]' --approx fitc
+schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1 noise=0.1 --neighbours 2`,
 		Operands:      append(regressionOperands(testOperand), inducingOperand),
-		parameters:    []Parameter{KernelParameter, approxParameter, fullCovParameter, looParameter, jitterParameter},
-		results:       slices.Concat(predictionResults, summaryResults),
+		parameters:    []Parameter{kernelParameter, approxParameter, neighboursParameter, noEvidenceParameter, fullCovParameter, looParameter, jitterParameter},
+		results:       slices.Concat(regressionResults, summaryResults[len(summaryResults)-1:]),
 		bind:          binders{regress[float64], regress[float32]},
-		check:         checkApproximation,
+		check:         func(p *Problem) error { return cmp.Or(checkApproximation(p), checkNeighbours(p)) },
 		solvesAgainst: "the readings' covariance",
 	},
 	{
 		Name:       "gp-gradient",
 		Short:      "Find a process's evidence and its gradient",
-		Long:       "Finds the log evidence of exact regression, and its derivatives in the logarithms of the\nhyperparameters, in O(n³ + n²d).",
+		Long:       "Finds the log evidence and its derivatives in the logarithms of the hyperparameters: exactly in\nO(n³ + n²d), or from m neighbours in O(nm³).",
 		Example:    "schur gp-gradient x='[[0],[1],[2]]' y='[1,2,0]' lengthscale=1 variance=1 noise=0.1",
 		Operands:   regressionOperands(),
-		parameters: []Parameter{KernelParameter},
+		parameters: []Parameter{kernelParameter, neighboursParameter},
 		results: []Result{
 			evidenceResult,
 			{Name: "grad_log_lengthscale", Axes: "l", About: "for each lengthscale that is given"},
@@ -85,7 +86,7 @@ schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1
 			return nil
 		},
 	},
-}, fittedOperations)
+}, modelOperations, fittedOperations)
 
 func checkApproximation(p *Problem) error {
 	if p.given["approx"] != nil && !p.Holds("inducing") {
@@ -96,7 +97,7 @@ func checkApproximation(p *Problem) error {
 
 func (c *Call[T]) prior() gp.Prior[T] {
 	return gp.Prior[T]{
-		Kernel: Kernels[c.Values["kernel"]], Lengthscale: c.In["lengthscale"], Variance: c.In["variance"], Mean: c.In["prior_mean"],
+		Kernel: kernels[c.Values["kernel"]], Lengthscale: c.In["lengthscale"], Variance: c.In["variance"], Mean: c.In["prior_mean"],
 		Inducing: c.In["inducing"], Approximation: approximations[c.Values["approx"]],
 	}
 }
@@ -115,7 +116,10 @@ func (c *Call[T]) refuseSharedLengthscale() error {
 }
 
 func summaryPlaces[T engine.Float](s *gp.Summary[T]) results[T] {
-	return results[T]{"log_evidence": &s.LogEvidence, "loo_mean": &s.LOOMean, "loo_variance": &s.LOOVariance, "observed": &s.Observed, "jitter": &s.Jitter}
+	return results[T]{
+		"log_evidence": &s.LogEvidence, "loo_mean": &s.LOOMean, "loo_variance": &s.LOOVariance, "observed": &s.Observed, "jitter": &s.Jitter,
+		"coefficients": &s.Coefficients, "coefficient_cov": &s.CoefficientCov,
+	}
 }
 
 func (c *Call[T]) processPrediction() *gp.Prediction[T] {
@@ -129,15 +133,31 @@ func regress[T engine.Float](c *Call[T]) computation {
 	out := c.processPrediction()
 	c.refuse = c.refuseSharedLengthscale
 	return func(ctx context.Context) error {
+		if c.Holds("--neighbours") {
+			return c.priorAsModel().Regress(ctx, c.engine, out, c.data(), c.In["x_test"])
+		}
 		return gp.Regress(ctx, c.engine, out, c.prior(), c.data(), c.In["x_test"])
 	}
 }
 
-func processGradient[T engine.Float](c *Call[T]) computation {
+func (c *Call[T]) slopes() *gp.Slopes[T] {
 	out := new(gp.Slopes[T])
 	c.into(out, &out.Status, results[T]{
 		"log_evidence": &out.LogEvidence, "grad_log_lengthscale": &out.ByLogLengthscale, "grad_log_variance": &out.ByLogVariance, "grad_log_noise": &out.ByLogNoise,
+		"grad_log_period": &out.ByLogPeriod, "grad_added_noise": &out.ByAddedNoise,
 	})
 	c.refuse = c.refuseSharedLengthscale
-	return func(ctx context.Context) error { return gp.Gradient(ctx, c.engine, out, c.prior(), c.data()) }
+	return out
+}
+
+func processGradient[T engine.Float](c *Call[T]) computation {
+	out := c.slopes()
+	return func(ctx context.Context) error {
+		if !c.Holds("--neighbours") {
+			return gp.Gradient(ctx, c.engine, out, c.prior(), c.data())
+		}
+		err := c.priorAsModel().Gradient(ctx, c.engine, out, c.data())
+		out.ByLogLengthscale = transposedVectors(out.ByLogLengthscale)
+		return err
+	}
 }

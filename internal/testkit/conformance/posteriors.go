@@ -68,6 +68,7 @@ func (s *suite[T]) posteriors(t *testing.T) {
 	for _, op := range samplers[T]() {
 		s.sweep(t, op.name, few, func(t trial) { s.drawsFromDistribution(t, op.pose(t)) })
 	}
+	s.models(t)
 	s.sweep(t, "stray-gap", s.Sizes[:1], s.findsStrayGap)
 }
 

@@ -2,16 +2,28 @@ package conformance
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
 )
+
+func modelOperations[T engine.Float]() []operation[T] {
+	return []operation[T]{
+		{"gp-model", poseModel[T](false)},
+		{"gp-neighbours", poseModel[T](true)},
+		{"gp-neighbours-gradient", poseModelGradient[T](true)},
+		{"gp-model-gradient", poseModelGradient[T](false)},
+		{"gp-model-leave-one-out", poseModelLeaveOneOut[T](false)},
+		{"gp-neighbours-leave-one-out", poseModelLeaveOneOut[T](true)},
+		{"gp-model-fitted", poseModelFitted[T]},
+		{"gp-prior-neighbours", posePriorWithNeighbours[T]},
+	}
+}
 
 // models checks gp.Model. Its definitions take n⁴ operations, and its neighbourhoods are batches
 // already, so a few small members will do. A brief suite takes every other operation in each precision.
@@ -21,15 +33,7 @@ func (s *suite[T]) models(t *testing.T) {
 	if len(s.Sizes) <= len(Brief().Sizes) {
 		few.Counts, sizes, step = []int{1, 3}, []int{6}, 2
 	}
-	all := []operation[T]{
-		{"gp-model", poseModel[T](false)},
-		{"gp-neighbours", poseModel[T](true)},
-		{"gp-neighbours-gradient", poseModelGradient[T](true)},
-		{"gp-model-gradient", poseModelGradient[T](false)},
-		{"gp-model-leave-one-out", poseModelLeaveOneOut[T](false)},
-		{"gp-neighbours-leave-one-out", poseModelLeaveOneOut[T](true)},
-		{"gp-model-fitted", poseModelFitted[T]},
-	}
+	all := modelOperations[T]()
 	for i := int(s.element) % step; i < len(all); i += step {
 		few.sweep(t, all[i].name, sizes, func(t trial) { few.matchesDefinition(t, all[i].pose(t)) })
 	}
@@ -94,9 +98,21 @@ func (t trial) anyModel(local, gappy bool) model {
 	return m
 }
 
-func asModel[T engine.Float](m model, in []engine.Batch[T]) (gp.Model[T], gp.Data[T]) {
-	return gp.Model[T]{Terms: m.terms, Lengthscale: in[3], Variance: in[4], Mean: in[5], Period: in[6], Basis: m.basis, Neighbours: m.neighbours},
-		gp.Data[T]{X: in[0], Y: in[1], Noise: in[2]}
+func (m model) invoke(chain, results string) invocation {
+	names, terms := [...]string{"rbf", "matern12", "matern32", "matern52", "periodic"}, make([]string, len(m.terms))
+	for t, term := range m.terms {
+		for _, kernel := range term {
+			terms[t] = strings.TrimPrefix(terms[t]+"*"+names[kernel], "*")
+		}
+	}
+	v := invoke(chain, results).with("kernel", strings.Join(terms, " + "))
+	if m.basis > 0 {
+		v = v.with("basis", m.basis)
+	}
+	if m.neighbours > 0 {
+		v = v.with("neighbours", m.neighbours)
+	}
+	return v
 }
 
 // A pairing is one term at two points: its value, its squared distance, and its derivatives in the logarithms.
@@ -251,17 +267,9 @@ func poseModel[T engine.Float](local bool) func(trial) problem[T] {
 		m := t.anyModel(local, true)
 		return problem[T]{
 			arguments: m.arguments,
-			destination: destined(func(p *gp.Prediction[T]) (*[]engine.Status, []field[T]) {
-				return &p.Status, []field[T]{
-					{"mean", &p.Mean}, {"variance", &p.Variance}, {"log_evidence", &p.LogEvidence}, {"observed", &p.Observed},
-					{"coefficients", &p.Coefficients}, {"coefficient_cov", &p.CoefficientCov},
-				}[:4+2*min(m.basis, 1)]
-			}, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
-				model, data := asModel(m, in)
-				return model.Regress(ctx, e, out, data, in[7])
-			}),
-			define: m.define,
-			spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
+			via:       m.invoke("gp-model", "mean variance log_evidence observed"+strings.Repeat(" coefficients coefficient_cov", min(m.basis, 1))),
+			define:    m.define,
+			spoil:     negateLast(4), refusal: engine.NotPositiveDefinite,
 		}
 	}
 }
@@ -271,19 +279,7 @@ func poseModelFitted[T engine.Float](t trial) problem[T] {
 	m := t.anyModel(false, true)
 	return problem[T]{
 		arguments: m.arguments,
-		destination: destined(func(p *gp.Prediction[T]) (*[]engine.Status, []field[T]) {
-			return &p.Status, []field[T]{{"mean", &p.Mean}, {"cov", &p.Cov}}
-		}, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
-			model, data := asModel(m, in)
-			var fit gp.Fitted[T]
-			if err := model.Fit(ctx, e, &fit, data); !completed(err) {
-				return err
-			}
-			if err := gp.Add(ctx, e, &fit, fit, data); !completed(err) {
-				return err
-			}
-			return errors.Join(gp.Predict(ctx, e, out, fit, in[7], gp.WithFullCov()), fit.Close())
-		}),
+		via:       m.invoke("gp-model-fit process-add process-predict", "mean cov").with("full-cov", true),
 		define: func(in []matrix) []matrix {
 			in = slices.Clone(in)
 			in[2] = in[2].scaled(0.5)
@@ -300,13 +296,8 @@ func poseModelLeaveOneOut[T engine.Float](local bool) func(trial) problem[T] {
 	return func(t trial) problem[T] {
 		m := t.anyModel(local, false)
 		return problem[T]{
-			arguments: m.arguments[:7],
-			destination: destined(func(p *gp.Prediction[T]) (*[]engine.Status, []field[T]) {
-				return &p.Status, []field[T]{{"loo_mean", &p.LOOMean}, {"loo_variance", &p.LOOVariance}}
-			}, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
-				model, data := asModel(m, in)
-				return model.Regress(ctx, e, out, data, engine.SharedMatrix[T](nil, 0, m.arguments[0].cols), gp.WithLeaveOneOut())
-			}),
+			arguments: m.arguments,
+			via:       m.invoke("gp-model", "loo_mean loo_variance").with("loo", true),
 			define: func(in []matrix) []matrix {
 				means, variances, whole := zeros(t.n, 1), zeros(t.n, 1), m.defined(in)
 				for i, y := range in[1].data {
@@ -354,28 +345,35 @@ func (m model) slopes(in []matrix) []matrix {
 	return []matrix{scalar(d.logEvidence), byLengthscale, byVariance, scalar(byNoise), scalar(byAdded), byPeriod}[:5+min(in[6].rows, 1)]
 }
 
-// poseModelGradient at times fixes the neighbours first, which changes nothing.
 func poseModelGradient[T engine.Float](local bool) func(trial) problem[T] {
 	return func(t trial) problem[T] {
-		m, fixing := t.anyModel(local, true), t.coin()
+		m := t.anyModel(local, true)
 		return problem[T]{
 			arguments: m.arguments[:7],
-			destination: destined(func(s *gp.Slopes[T]) (*[]engine.Status, []field[T]) {
-				return &s.Status, []field[T]{
-					{"log_evidence", &s.LogEvidence}, {"lengthscale", &s.ByLogLengthscale}, {"variance", &s.ByLogVariance},
-					{"noise", &s.ByLogNoise}, {"added_noise", &s.ByAddedNoise}, {"period", &s.ByLogPeriod},
-				}[:5+min(m.arguments[6].rows, 1)]
-			}, func(ctx context.Context, e *engine.Engine[T], out *gp.Slopes[T], in []engine.Batch[T]) error {
-				model, data := asModel(m, in)
-				if fixing {
-					if err := model.FixNeighbours(ctx, e, data); !completed(err) {
-						return err
-					}
-				}
-				return model.Gradient(ctx, e, out, data)
-			}),
-			define: m.slopes,
-			spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
+			via:       m.invoke("gp-model-gradient", "log_evidence grad_log_lengthscale grad_log_variance grad_log_noise grad_added_noise"+strings.Repeat(" grad_log_period", min(m.arguments[6].rows, 1))),
+			define:    m.slopes,
+			spoil:     negateLast(4), refusal: engine.NotPositiveDefinite,
 		}
 	}
+}
+
+// posePriorWithNeighbours is gp or gp-gradient with neighbours, defined as a model of one factor.
+func posePriorWithNeighbours[T engine.Float](t trial) problem[T] {
+	r := t.anyRegression(false)
+	m := model{terms: []gp.Term{{r.kernel}}, neighbours: 1 + t.IntN(4)}
+	asModel := func(in []matrix) []matrix { return slices.Concat(in[:3], []matrix{in[3].t()}, in[4:]) }
+	p := problem[T]{
+		arguments: r.arguments, via: m.invoke("gp", "mean variance log_evidence observed"),
+		define: func(in []matrix) []matrix { return m.define(asModel(in)) },
+		spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
+	}
+	p.arguments[7].rows = min(p.arguments[7].rows, 5)
+	if t.coin() {
+		p.arguments, p.via = r.arguments[:7], m.invoke("gp-gradient", "log_evidence grad_log_lengthscale grad_log_variance grad_log_noise")
+		p.define = func(in []matrix) []matrix {
+			slopes := m.slopes(asModel(in))
+			return []matrix{slopes[0], slopes[1].t(), slopes[2], slopes[3]}
+		}
+	}
+	return p
 }
