@@ -121,3 +121,38 @@ func ExampleGradient() {
 	// Output:
 	// evidence [-6.86 -3.53 -58.60], slope [0.97 -5.66 -46.61]
 }
+
+// A forecast with a trend and a season. The last two columns of each point are the basis functions 1 and t.
+func ExampleModel() {
+	eng := engine.New[float64](cpu.New())
+	defer eng.Close()
+
+	// Every fourth week of the last nine years but one, which is forecast.
+	dates, ppm := maunaLoa()
+	point := func(week int) []float64 {
+		years := float64(week) * 7 / 365.25
+		return []float64{years, 1, years}
+	}
+	var x, y []float64
+	last := len(ppm) - 1
+	for week := last - 9*52; week <= last-52; week += 4 {
+		x, y = append(x, point(week)...), append(y, ppm[week])
+	}
+
+	model := gp.Model[float64]{
+		Terms:       []gp.Term{{gp.Matern32}, {gp.Periodic, gp.RBF}},
+		Variance:    engine.SharedVector([]float64{0.4, 8}),
+		Lengthscale: engine.SharedVector([]float64{1, 1.4, 100}),
+		Period:      engine.SharedScalar(1.0),
+		Basis:       2,
+	}
+	data := gp.Data[float64]{X: engine.SharedMatrix(x, len(y), 3), Y: engine.SharedVector(y), Noise: engine.SharedScalar(0.1)}
+	var out gp.Prediction[float64]
+	check(model.Regress(context.Background(), eng, &out, data, engine.SharedMatrix(point(last), 1, 3)))
+
+	fmt.Printf("%.1f ppm a year\n", out.Coefficients.Data()[1])
+	fmt.Printf("%s: %.1f ± %.1f, and it was %.1f\n", dates[last], out.Mean.Data()[0], 2*math.Sqrt(out.Variance.Data()[0]), ppm[last])
+	// Output:
+	// 1.8 ppm a year
+	// 2001-12-29: 371.8 ± 1.4, and it was 371.5
+}

@@ -40,7 +40,7 @@ func modelOperands(asked ...Operand) []Operand {
 	}))
 }
 
-const modelExample = ` --kernel 'matern32 + periodic' --basis 1 x='[[0,1],[1,1],[2,1],[3,1]]' y='[1,2,0,2]' lengthscale='[[3],[1]]' variance='[1,2]' period='[2]' noise=0.1`
+const modelExample = ` --kernel matern32+periodic --basis 1 x='[[0,1],[1,1],[2,1],[3,1]]' y='[1,2,0,2]' lengthscale='[[3],[1]]' variance='[1,2]' period='[2]' noise=0.1`
 
 var modelOperations = []*Operation{
 	{
