@@ -17,14 +17,21 @@ func (s *localSolver[T]) krige(ctx context.Context) error {
 		return nil
 	}
 	s.prepareSearch()
+	order, points := s.searchers[0].byLocality(xTest, columns), make([]T, 0, len(xTest))
+	for _, i := range order {
+		points = append(points, xTest[i*columns:][:columns]...)
+	}
+	means, variances := s.result("mean"), s.result("variance")
 	return s.sweep(ctx, pass[T]{
-		name: "gp-krige", method: func(f form) gaps.Method { return f.krige }, testing: true,
+		name: "gp-krige", method: func(f form) gaps.Method { return f.krige }, testPoints: points,
 		find: func(by *searcher[T], i int) []int32 {
-			return by.nearest(xTest[i*columns:], s.model.Neighbours, len(s.observed), -1)
+			return by.nearest(points[i*columns:], s.model.Neighbours, len(s.observed), -1)
 		},
-		collect: func(first, _ int) {
-			copy(s.result("mean")[first:], s.solved("mean"))
-			copy(s.result("variance")[first:], s.solved("variance"))
+		collect: func(first, end int) {
+			mean, variance := s.solved("mean"), s.solved("variance")
+			for i, row := range order[first:end] {
+				means[row], variances[row] = mean[i], variance[i]
+			}
 		},
 	})
 }

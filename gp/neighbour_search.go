@@ -98,6 +98,25 @@ func (s *searcher[T]) nearest(point []T, count, before, excluded int) []int32 {
 	return s.picked
 }
 
+// byLocality returns the indices of some points, sorted by counting so that those which are close come together.
+func (s *searcher[T]) byLocality(points []T, columns int) []int {
+	localities, starts := make([]int32, len(points)/columns), make([]int, s.trees[0].Localities()+1)
+	for i := range localities {
+		s.features = appendFeatures(s.features[:0], &s.metrics[0], points[i*columns:])
+		localities[i] = int32(s.trees[0].Locality(s.features))
+		starts[localities[i]+1]++
+	}
+	for i := 1; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	order := make([]int, len(localities))
+	for i, locality := range localities {
+		order[starts[locality]] = i
+		starts[locality]++
+	}
+	return order
+}
+
 // conditioningSets are the nearest earlier neighbours of one member's readings.
 type conditioningSets struct {
 	observed []int32 // the rows that they were found for

@@ -147,17 +147,17 @@ func (s *localSolver[T]) each(first, end int, do func(_ *searcher[T], i int)) {
 
 // A pass is one program, run on a neighbourhood for each reading or for each test point.
 type pass[T engine.Float] struct {
-	name    string
-	method  func(form) gaps.Method
-	testing bool                                // whether it is for the test points. If not, a reading comes last in its own neighbourhood
-	find    func(_ *searcher[T], i int) []int32 // the neighbours
-	collect func(first, end int)                // takes the outputs of a chunk
+	name       string
+	method     func(form) gaps.Method
+	testPoints []T                                 // nil if it is for the readings, each of which comes last in its own neighbourhood
+	find       func(_ *searcher[T], i int) []int32 // the neighbours
+	collect    func(first, end int)                // takes the outputs of a chunk
 }
 
 func (s *localSolver[T]) sweep(ctx context.Context, p pass[T]) error {
 	count, size, columns := len(s.observed), s.model.Neighbours+1, s.columns()
-	if p.testing {
-		count, size = len(s.result("mean")), s.model.Neighbours
+	if p.testPoints != nil {
+		count, size = len(p.testPoints)/columns, s.model.Neighbours
 	}
 	chunk := min(count, max(1, s.chunkNumbers/(size*(columns+2))))
 	s.x, s.y, s.noise = resized(s.x, chunk*size*columns), resized(s.y, chunk*size), resized(s.noise, chunk*size)
@@ -165,7 +165,7 @@ func (s *localSolver[T]) sweep(ctx context.Context, p pass[T]) error {
 		end := min(first+chunk, count)
 		s.each(first, end, func(by *searcher[T], i int) {
 			at := (i - first) * size
-			if s.gather(at, s.model.Neighbours, p.find(by, i)); !p.testing {
+			if s.gather(at, s.model.Neighbours, p.find(by, i)); p.testPoints == nil {
 				s.gather(at+size-1, 1, []int32{int32(i)})
 			}
 		})
@@ -220,8 +220,8 @@ func (s *localSolver[T]) solve(ctx context.Context, p pass[T], first, count, siz
 	data.describe(call)
 	s.own.describe(call, data.X)
 	call.Read(run.In("root", "p,p", run.Optional|run.Triangular, s.root), run.In("estimate", "p", run.Optional, s.estimate))
-	if p.testing {
-		call.Read(testPoints(engine.Matrices(s.xTest.At(s.member)[first*columns:][:count*columns], count, 1, columns)))
+	if p.testPoints != nil {
+		call.Read(testPoints(engine.Matrices(p.testPoints[first*columns:][:count*columns], count, 1, columns)))
 	}
 	call.Write(s.outputs...)
 	call.Redone = &redone

@@ -26,6 +26,7 @@ type node struct {
 	first, end int32
 	right      int32 // 0 for a leaf
 	earliest   int32 // the least index
+	axis       int32 // along which the children are parted
 }
 
 type interval struct{ low, high float64 }
@@ -67,7 +68,7 @@ func (t *Tree) grow(first, end int, scratch *Tree) {
 		middle = t.partition(first, end, axis, t.boxes[self*d+axis].middle(), scratch)
 	}
 	t.grow(first, middle, scratch)
-	t.nodes[self].right = int32(len(t.nodes))
+	t.nodes[self].right, t.nodes[self].axis = int32(len(t.nodes)), int32(axis)
 	t.grow(middle, end, scratch)
 }
 
@@ -125,6 +126,22 @@ func (t *Tree) distanceToBox(query []float64, node int32) (sum float64) {
 	}
 	return sum
 }
+
+// Locality returns a number for a query that is similar for queries nearby: that of its leaf, which is below
+// [Tree.Localities]. Searches in that order find their points in cache.
+func (t *Tree) Locality(query []float64) int {
+	at := 0
+	for at < len(t.nodes) && t.nodes[at].right != 0 {
+		n := &t.nodes[at]
+		if at++; query[n.axis] > t.boxes[at*len(query)+int(n.axis)].high {
+			at = int(n.right)
+		}
+	}
+	return at
+}
+
+// Localities returns how many there can be.
+func (t *Tree) Localities() int { return len(t.nodes) + 1 }
 
 // A Neighbour is a point's index, and its squared distance from a query.
 type Neighbour struct {
