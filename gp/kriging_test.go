@@ -100,7 +100,7 @@ func TestKrigingAgreesWithAPlainLoop(t *testing.T) {
 // BenchmarkKriging predicts 200,000 points from as many readings, on one thread. Each time includes the tree and the search.
 func BenchmarkKriging(b *testing.B) {
 	s, e := newSurvey(200_000), engine.New[float64](cpu.New(cpu.WithThreads(1)))
-	defer e.Close()
+	b.Cleanup(func() { require.NoError(b, e.Close()) })
 	for _, contender := range []struct {
 		name string
 		run  func()

@@ -176,8 +176,8 @@ func TestVecchiaIsExactForAMarkovProcessOnAnyThreads(t *testing.T) {
 	for i, reading := range y.Data() {
 		x[i] = float64(i)
 		kept := math.Exp(-0.5) * float64(min(i, 1))
-		variance := 1 - kept*kept
-		want, previous = want-(math.Pow(reading-kept*previous, 2)/variance+math.Log(2*math.Pi*variance))/2, reading
+		innovation, variance := reading-kept*previous, 1-kept*kept
+		want, previous = want-(innovation*innovation/variance+math.Log(2*math.Pi*variance))/2, reading
 	}
 	m := gp.Model[float64]{Terms: []gp.Term{{gp.Matern12}}, Variance: number(1), Lengthscale: number(2), Neighbours: 16}
 	var outs [2]prediction

@@ -19,7 +19,7 @@ type metric struct {
 // metrics returns those of a model whose hyperparameters are one member's, unless any is not a length.
 func (m *Model[T]) metrics(dimensions int) (all []metric, ok bool) {
 	lengthscales, periods := m.Lengthscale.Data(), m.Period.Data()
-	if slices.ContainsFunc(slices.Concat(lengthscales, periods), func(l T) bool { return !(l > 0) || !isFinite(l) || !isFinite(1/l) }) {
+	if slices.ContainsFunc(slices.Concat(lengthscales, periods), func(l T) bool { return l <= 0 || !isFinite(l) || !isFinite(1/l) }) {
 		return nil, false
 	}
 	_, cols := m.Lengthscale.Dims()

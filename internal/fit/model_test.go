@@ -88,7 +88,8 @@ func restrictedEvidence(t *testing.T, s Series, m Model) float64 {
 			sum = m.Noise + s.Errors[i]*s.Errors[i]
 		}
 		for _, term := range m.Terms {
-			sum += term.Variance * math.Exp(-math.Pow((s.X[i]-s.X[j])/term.Lengthscales[0][0], 2)/2)
+			r := (s.X[i] - s.X[j]) / term.Lengthscales[0][0]
+			sum += term.Variance * math.Exp(-r*r/2)
 		}
 		return sum
 	}, k)

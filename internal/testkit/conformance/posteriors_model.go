@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
 )
@@ -236,7 +238,8 @@ func (b signedBlock) addTo(whole, block matrix) {
 	}
 }
 
-func (d definedModel) mean() float64 { return d.in[5].orZeros(1, 1).data[0] }
+// mean is zero if the argument is absent.
+func (d definedModel) mean() float64 { return floats.Sum(d.in[5].data) }
 
 // kriged is universal kriging from some rows. It also returns the part of the covariance that is the trend's.
 func (d definedModel) kriged(test matrix, rows []int) (post normal, ofTrend matrix) {
