@@ -6,11 +6,16 @@ import (
 	"github.com/schur/schur/cpu/internal/jit/asm"
 )
 
-// mostGroups is the most vectors of members in a tile.
-const mostGroups = 3
+const (
+	// mostGroups is the most vectors of members in a tile.
+	mostGroups = 3
+	// mostPointed is the most members whose addresses stay in registers while an operand is transposed.
+	mostPointed = 8
+)
 
 // groupsWorthInterleaving is more than one for short code, which mostly waits for its own results.
 // Long code has work enough, and would lose by crowding the registers and the instruction cache.
+// Code without loops spends much of its time on transposing.
 func (l *listing) groupsWorthInterleaving(looping []bool) int {
 	const enough = 550 // instructions in the longest routine that repeats
 	longest, hasLoops := 1, slices.Contains(looping, true)
@@ -19,7 +24,11 @@ func (l *listing) groupsWorthInterleaving(looping []bool) int {
 			longest = max(longest, length)
 		}
 	}
-	return min(mostGroups, 1+enough/longest)
+	groups := min(mostGroups, 1+enough/longest)
+	if !hasLoops {
+		return max(1, min(groups, mostPointed/l.Lanes()))
+	}
+	return groups
 }
 
 // interleave repeats each instruction for several groups of members, unless its result is the same for all.
