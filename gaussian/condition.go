@@ -63,7 +63,7 @@ func given(a moments, cross program.Value, rest moments, y program.Value, mask g
 	whitened, logEvidence := posterior.Whitened(f, mask.Keep(y.Sub(a.mean)), mask.Count())
 	cov := clampVariances(rest.cov.MinusProduct(w.T(), w), rest.cov.Diagonal(), f.Loss, max(a.cov.Order(), rest.cov.Order()))
 	cov = posterior.Mended(cov, rest.cov.Diagonal())
-	return updated{moments: moments{rest.mean.PlusProduct(w.T(), whitened), cov}, logEvidence: logEvidence}
+	return updated{moments{rest.mean.PlusProduct(w.T(), whitened), cov}, correctionBy(f, w, whitened, logEvidence)}
 }
 
 // givenByPrecision returns moments that are right at the gaps: Λ_bb⁻¹ and μ_b − Λ_bb⁻¹Λ_ba(a − μ_a).
@@ -76,7 +76,7 @@ func givenByPrecision(mean program.Value, lambda program.Symmetric, y program.Va
 	shift := known.Sub(block.Solve(hidden.Keep(lambda.Full().Times(known))))
 	whitened := whole.L.Full().T().Times(shift)
 	return updated{
-		moments:     moments{mean.Add(shift), block.Inverse()},
-		logEvidence: posterior.LogDensity(whitened.ColumnDots(whitened), block.LogDet().Sub(whole.LogDet()), mask.Count()),
+		moments:    moments{mean.Add(shift), block.Inverse()},
+		correction: correction{logEvidence: posterior.LogDensity(whitened.ColumnDots(whitened), block.LogDet().Sub(whole.LogDet()), mask.Count())},
 	}
 }

@@ -7,25 +7,30 @@ import (
 
 // An estimator holds a filter's state in variables.
 type estimator interface {
-	predict()
-	update(readings) (logEvidence program.Value)
-	current() moments
+	predict(dynamics)
+	update(readings) correction
+	current() estimate
+	// keep puts on the tape what a smoother needs of the present state.
+	keep(p tape, t program.Span)
 }
 
-// covarianceEstimator holds the mean and the covariance.
+// An estimate is N(mean, cov + κAAᵀ), with κ → ∞. Without a diffuse part, A is the zero Value.
+type estimate struct {
+	moments
+	a program.Value
+}
+
+// A covarianceEstimator holds the mean and the covariance. It is fast, and flags a member that loses digits.
 type covarianceEstimator struct {
 	moments
-	dynamics sensors
 	// peaks holds the greatest recent variances. Losses that are each tolerable multiply while a
 	// vague state is pinned down over several steps, so the guard measures against these.
-	peaks program.Value
+	peaks   program.Value
+	diffuse *posterior.Diffuse // or nil
 }
 
-func startCovarianceForm(prior moments) estimator {
-	b := prior.mean.Builder()
-	q := b.Symmetric("Q")
-	posterior.RequireVariances(q.Diagonal())
-	return covarianceEstimator{moments{prior.mean.Clone(), prior.cov.Clone()}, sensors{h: b.Matrix("F")}.withNoise(q), b.Zeros(prior.mean.Dims())}
+func startCovarianceForm(prior moments) covarianceEstimator {
+	return covarianceEstimator{moments: prior.clone(), peaks: prior.mean.Builder().Zeros(prior.mean.Dims())}
 }
 
 func (x covarianceEstimator) set(to moments) {
@@ -33,39 +38,53 @@ func (x covarianceEstimator) set(to moments) {
 	x.cov.Set(to.cov)
 }
 
-func (x covarianceEstimator) predict() {
-	cov, _ := x.dynamics.predictedCov(x.cov.Full())
-	x.set(moments{x.dynamics.h.Times(x.mean), cov})
+func (x covarianceEstimator) predict(d dynamics) {
+	cov, _ := sensors{h: d.f}.withNoise(d.q).predictedCov(x.cov.Full())
+	x.set(moments{d.move(x.mean), cov})
+	if x.diffuse != nil {
+		x.diffuse.A.Set(posterior.ExactProduct(d.f, x.diffuse.A))
+	}
 }
 
-func (x covarianceEstimator) update(r readings) program.Value {
+func (x covarianceEstimator) update(r readings) correction {
 	b, n := r.y.Builder(), float64(x.mean.Height())
 	fading := r.mask.Count().Select(b.Const(n/(n+1)), b.Const(1)) // n readings can pin down n states
 	x.peaks.Set(x.peaks.Mul(fading).Max(x.cov.Diagonal()))
+	if x.diffuse != nil {
+		return r.inTurn(x.mean.Height(), x.takeBesideDiffuse)
+	}
 	post := inCovarianceForm(x.moments, r, x.peaks)
 	x.set(post.moments)
-	return post.logEvidence
+	return post.correction
 }
 
-func (x covarianceEstimator) current() moments { return x.moments }
+// takeBesideDiffuse takes one reading with the gain k of the diffuse part, if it has one, and else with Σh/s.
+// For any gain, Σ′ = Σ − Σhkᵀ − khᵀΣ + s·kkᵀ, where s = hᵀΣh + r.
+func (x covarianceEstimator) takeBesideDiffuse(r posterior.Readings) posterior.Innovation {
+	zero, resolved := r.H.Builder().Const(0), x.diffuse.Resolve(r)
+	cross := x.cov.Full().Times(r.H.T())
+	variance, terms := r.Noise.PlusProduct(r.H, cross), r.H.Square().Times(x.peaks)
+	requireNoCancellation(variance, resolved.Hit.Select(zero, terms))
+	precision := resolved.Hit.Select(zero, variance.Reciprocal())
+	innovation, gain := r.Y.MinusProduct(r.H, x.mean), cross.MulAdd(precision, resolved.Gain)
 
-// factoredEstimator holds the covariance as CDCᵀ.
-type factoredEstimator struct {
-	posterior.Factored
-	transition program.Value
-	noise      posterior.Pivoted
+	x.mean.AddProduct(gain, innovation)
+	half := gain.Mul(variance.Scale(0.5)).Sub(cross)
+	x.cov.AddProduct(gain, half.T())
+	x.cov.AddProduct(half, gain.T())
+	x.peaks.Set(x.peaks.Max(resolved.Gain.Square().Mul(variance.Max(terms))))
+	requireNoCancellation(x.cov.Diagonal(), x.peaks)
+	return posterior.Innovation{Value: innovation, Variance: resolved.Hit.Select(resolved.Variance, variance), Precision: precision, Gain: gain}
 }
 
-func startFactoredForm(prior moments) estimator {
-	b := prior.mean.Builder()
-	return factoredEstimator{posterior.Factor(prior.mean, prior.cov), b.Matrix("F"), posterior.Semidefinite(b.Symmetric("Q"))}
+func (x covarianceEstimator) current() estimate {
+	if x.diffuse == nil {
+		return estimate{moments: x.moments}
+	}
+	return estimate{x.moments, x.diffuse.A}
 }
 
-func (x factoredEstimator) predict() { x.Advance(x.transition, x.noise) }
-
-func (x factoredEstimator) update(r readings) program.Value {
-	logEvidence, _ := r.applyTo(x.Factored)
-	return logEvidence
+func (x covarianceEstimator) keep(p tape, t program.Span) {
+	p.put("mean", t, x.mean)
+	p.putSymmetric("cov", t, x.cov)
 }
-
-func (x factoredEstimator) current() moments { return moments{x.Mean, x.Cov()} }

@@ -2,6 +2,7 @@ package gaussian
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/schur/schur/engine"
@@ -12,123 +13,200 @@ import (
 	"github.com/schur/schur/internal/run"
 )
 
-// A StateSpace is a state that moves as xₜ₊₁ = Fxₜ + noise, and is read at each step.
-type StateSpace[T engine.Float] struct {
-	F       engine.Batch[T] // n×n
-	Q       engine.Batch[T] // n×n, the covariance of the noise, which may be singular
-	Sensors Linear[T]
-}
-
 // Filter runs the Kalman filter over a series of T×k readings, from the prior at its first
 // step, in O(n³ + k³) operations a step. The state stays in the backend's fastest memory.
 // A member's Mean is T×n, and its Cov is the T covariances one below another. With
-// [WithLastOnly] they are those of the final step; to go on from there, first [Predict] by F
-// and Q. LogEvidence and Observed cover all steps.
+// [WithLastOnly] they are those of the final step, and [WithResume] goes on from there.
+// LogEvidence and Observed cover all steps.
 //
 // A member for which any step would lose digits, as under a vague prior, is redone in factored form
-// for as many steps as it needs. It fails as in [Update]. It heeds [engine.WithCheck];
+// for as many steps as it needs. It fails as in [Update]. It heeds [WithDiffuse], [WithDrift],
+// [WithVariances], [WithInnovations] and [engine.WithCheck];
 // [engine.WithCondition], which gives the worst step's; and [engine.WithJitter], which adds to R a
 // multiple of the mean diagonal of HQHᵀ + R or, if that is zero, of the prior's HΣHᵀ.
 func Filter[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], prior Normal[T], model StateSpace[T], series engine.Batch[T], options ...engine.Option) error {
 	call := run.BeginWith(e, "filter", options)
-	model.Sensors.describe(call, &prior)
-	call.Read(run.In("F", "n,n", run.Required, model.F), run.In("Q", "n,n", run.Symmetric, model.Q),
-		run.In("series", "T,k", run.Observations, series))
-	steps, _ := series.Dims()
-	n, _ := prior.Mean.Dims()
+	model.describe(call, &prior, series)
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
-		var methods []gaps.Method
-		for _, factored := range carefulStarts(n, steps) {
-			methods = append(methods, filtering(factored, c))
-		}
-		return gaps.Methods(methods...)
+		return overSeries(call, c, false, func(f *filter) { f.run(newReport(f.system, c.Has(wantLastOnly))) })
 	})
 }
 
-// carefulStarts returns how many steps to take in factored form, from the first attempt to the last.
+// A head is how a filter takes its first steps. It takes the others in covariance form, with no diffuse part.
+type head struct {
+	steps    int
+	factored bool
+}
+
+// headLengths returns how many steps a head has, from the first attempt to the last.
 // Readings pin an observable state down within n steps, or later if some are missing.
-func carefulStarts(n, steps int) []int {
-	starts := []int{0}
+func headLengths(n, steps int) []int {
+	var lengths []int
 	for _, length := range []int{n, 4 * n, 32 * n} {
 		if length > 0 && 2*length <= steps {
-			starts = append(starts, length)
+			lengths = append(lengths, length)
 		}
 	}
-	return slices.Compact(append(starts, steps))
+	return slices.Compact(append(lengths, steps))
 }
 
-// filtering takes the first steps in factored form, and the others in covariance form.
-func filtering(factored int, c run.Choices) gaps.Method {
-	return func(b *program.Builder, kind gaps.Kind) {
-		prior, f := readMoments(b), startFilter(b, kind, c)
-		var x estimator
-		if factored > 0 {
-			x = startFactoredForm(prior)
-			f.follow(x, 0, factored)
-			prior = x.current()
+// overSeries returns the routes that write a program with one head after another, from the cheapest.
+func overSeries[T engine.Float](call *run.Call[T], c run.Choices, smooths bool, write func(*filter)) []gaps.Route {
+	given := map[string]run.Layout{}
+	for _, in := range call.Inputs {
+		if in.Batch.Present() {
+			given[in.Name] = in.Batch.Layout()
 		}
-		if steps := f.series.Height(); factored < steps || steps == 0 {
-			x = startCovarianceForm(prior)
-			f.follow(x, factored, steps)
-		}
-		if c.Has(wantLastOnly) {
-			x.current().output()
-		}
-		outputEvidence(f.logEvidence.Sum, f.count)
-		condition.Output(b, func() program.Value { return f.worstCondition })
 	}
+	_, diffuse := given["diffuse"]
+	correlated, lengths := max(given["R"].Cols, given["R"+eachStep].Cols) > 1, headLengths(given["Mean"].Rows, given["series"].Rows)
+	var methods []gaps.Method
+	try := func(h head) {
+		methods = append(methods, func(b *program.Builder, kind gaps.Kind) { write(newFilter(readSystem(b, kind, c), h, smooths)) })
+	}
+	switch {
+	case !diffuse:
+		try(head{})
+	case !smooths && !correlated:
+		for _, length := range lengths {
+			try(head{length, false})
+		}
+	}
+	for _, length := range lengths {
+		try(head{length, true})
+	}
+	return gaps.Methods(methods...)
 }
 
-// A filter takes an estimator through a series, and keeps the record.
+// A segment is some steps that one estimator takes. Its tape may start at −1, with the prior.
+type segment struct {
+	estimator
+	from, to int
+	tape     tape
+}
+
+// A filter is the forward pass over a series.
 type filter struct {
-	series   program.Value
-	kind     gaps.Kind
-	sensors  sensors
-	lastOnly bool
+	*system
+	head     head
+	smooths  bool // whether a backward pass will want the smoothed states
+	segments []segment
+	diffuse  *posterior.Diffuse // while there may be a diffuse part
 
-	means, covs           program.Value // the results for each step
-	logEvidence           posterior.Total
-	count, worstCondition program.Value
+	logEvidence                  posterior.Total
+	count, worstCondition        program.Value
+	innovations, stepLogEvidence program.Value
 }
 
-func startFilter(b *program.Builder, kind gaps.Kind, c run.Choices) filter {
-	series, cov, q := b.Matrix("series"), b.Symmetric("Cov"), b.Symmetric("Q")
-	ever := kind.Ever(series)
-	f := filter{
-		series: series, kind: kind, sensors: readSensors(b).jittered(ever, q, cov), lastOnly: c.Has(wantLastOnly),
-		logEvidence: posterior.NewTotal(b), count: b.Zeros(1, 1), worstCondition: b.Zeros(1, 1),
-	}
-	checkCovariances(c, cov, q)
-	f.sensors.checkNoise(c, ever)
-	if steps, n := series.Height(), cov.Order(); !c.Has(wantLastOnly) {
-		f.means, f.covs = b.Result("mean", steps, n), b.Result("cov", steps*n, n)
+func newFilter(s *system, h head, smooths bool) *filter {
+	f := &filter{system: s, head: h, smooths: smooths, logEvidence: posterior.NewTotal(s.Builder), count: s.Zeros(1, 1), worstCondition: s.Zeros(1, 1)}
+	if s.Choices.Has(wantInnovations) {
+		f.innovations, f.stepLogEvidence = s.Result("innovation", s.steps, s.k), s.Result("step_log_evidence", s.steps, 1)
 	}
 	return f
 }
 
-// follow takes the steps from, …, to − 1. The prior is already that of step 0.
-func (f filter) follow(x estimator, from, to int) {
-	if from == 0 && to > 0 {
-		f.observe(x, program.At(0))
-		from++
+// run takes all the steps, and hands the filtered states to the report, unless that is nil.
+func (f *filter) run(filtered *report) {
+	x := f.start()
+	if f.head.steps > 0 || f.steps == 0 {
+		f.follow(x, 0, f.head.steps, filtered)
 	}
-	f.series.Builder().Loop(to-from, func(t program.Span) {
-		x.predict()
-		f.observe(x, t.Shifted(from))
-	})
+	if f.head.steps < f.steps {
+		x = f.afterHead(x)
+		f.follow(x, f.head.steps, f.steps, filtered)
+	}
+	filtered.finish(x.current())
+	if f.diffuse == nil {
+		f.Output("log_evidence", f.logEvidence.Sum)
+	} else {
+		f.diffuse.RequireUnambiguous()
+		f.logEvidence.Sum.RequireFinite()
+		f.OutputUnchecked("log_evidence", posterior.Limit(f.logEvidence.Sum, f.diffuse.Remains()))
+	}
+	f.Output("observed", f.count)
+	condition.Output(f.Builder, func() program.Value { return f.worstCondition })
 }
 
-func (f filter) observe(x estimator, t program.Span) {
-	b, mask := f.series.Builder(), f.kind.MaskAt(f.series, t)
-	r := f.sensors.read(f.series.Rows(t).T(), mask)
-	if condition.Wanted(b) {
-		b.Unchecked(func() { f.worstCondition.Set(f.worstCondition.Max(r.condition(x.current().cov))) })
+func (f *filter) start() estimator {
+	if !f.head.factored {
+		x := startCovarianceForm(f.prior)
+		if f.isDiffuse() {
+			part := posterior.NewDiffuse(f.system.diffuse, f.n)
+			x.diffuse, f.diffuse = &part, &part
+		}
+		return x
 	}
-	f.logEvidence.Add(x.update(r))
-	f.count.Set(f.count.Add(mask.Count()))
-	if !f.lastOnly {
-		now := x.current()
-		f.means.Rows(t).Set(now.mean.T())
-		f.covs.Rows(t.Blocks(now.cov.Order())).Set(now.cov)
+	x := startFactoredForm(f.prior, f.system.diffuse, f.smooths)
+	if f.diffuse = x.diffuse; !f.q.perStep {
+		noise := posterior.Semidefinite(f.q.all.AsSymmetric())
+		x.noise = &noise
 	}
+	return x
+}
+
+// afterHead returns the estimator that goes on from the head's.
+func (f *filter) afterHead(x estimator) estimator {
+	if f.diffuse != nil {
+		f.diffuse.RequireDetermined()
+		f.diffuse = nil
+	}
+	if same, ok := x.(covarianceEstimator); ok {
+		same.diffuse = nil
+		return same
+	}
+	return startCovarianceForm(x.current().moments)
+}
+
+// follow takes the steps from, …, to − 1.
+func (f *filter) follow(x estimator, from, to int, filtered *report) {
+	s := segment{x, from, to, newTape(from, to)}
+	if from == 0 && f.firstMove() == 0 {
+		s.tape.from = -1
+		x.keep(s.tape, program.At(-1))
+	}
+	if from < min(f.firstMove(), to) {
+		f.update(s, program.At(0), filtered)
+		from++
+	}
+	f.Loop(to-from, func(t program.Span) {
+		t = t.Shifted(from)
+		d := f.dynamicsInto(t)
+		f.checkDynamics(d, f.head.factored)
+		x.predict(d)
+		f.update(s, t, filtered)
+	})
+	f.segments = append(f.segments, s)
+}
+
+// update takes the readings of step t.
+func (f *filter) update(s segment, t program.Span, filtered *report) {
+	r := f.readingsAt(t)
+	f.checkReadings(r, f.head.factored)
+	if condition.Wanted(f.Builder) {
+		f.Unchecked(func() { f.noteCondition(r.condition(s.current().cov)) })
+	}
+	innovation := r.innovation(s.current().mean)
+	c := s.update(r)
+	f.logEvidence.Add(c.logEvidence)
+	f.count.Set(f.count.Add(r.mask.Count()))
+	if f.Choices.Has(wantInnovations) {
+		f.innovations.Rows(t).SetUnchecked(r.mask.Choose(innovation, f.Const(math.NaN())).T())
+		f.stepLogEvidence.Rows(t).Set(c.logEvidence)
+	}
+	filtered.step(t, s.current())
+
+	s.keep(s.tape, t)
+	s.tape.put("gain", t, c.gain.Rows(program.Range(0, f.n)))
+	s.tape.put("link's gain", t, c.gain.Rows(program.Range(f.n, c.gain.Height())))
+	s.tape.put("weighted", t, c.weighted)
+	s.tape.putSymmetric("precision", t, c.precision)
+}
+
+// noteCondition keeps the worst condition number of the steps that have no diffuse part.
+func (f *filter) noteCondition(number program.Value) {
+	if f.diffuse != nil {
+		number = f.diffuse.Remains().Select(f.Const(1), number)
+	}
+	f.worstCondition.Set(f.worstCondition.Max(number))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/schur/schur/engine"
@@ -75,20 +76,36 @@ func (h hard) silence(cov *mat.Dense) *mat.Dense {
 func (h hard) prior(n int) *mat.Dense { return h.silence(h.covariance(n, -2, h.decades)) }
 func (h hard) noise(k int) *mat.Dense { return h.silence(h.covariance(k, -h.decades/2, 2)) }
 
-// An outcome is a posterior, or only an evidence.
+// An outcome is a posterior, or only an evidence, and whatever else an operation gives.
 type outcome struct {
 	mean, cov   *mat.Dense
 	logEvidence float64
+	states      []outcome    // of a series
+	slopes      []*mat.Dense // of the evidence
 }
 
 func (x exactNormal) outcome() outcome {
-	return outcome{x.mean.rounded(), x.cov.rounded(), x.logEvidence}
+	return outcome{mean: x.mean.rounded(), cov: x.cov.rounded(), logEvidence: x.logEvidence}
 }
 
 // departure measures covariances against the deviations, and a mean against itself or its deviation.
-// Where those are zero, it takes 1.
+// Where those are zero, it takes 1. A derivative counts against its greatest entry.
 func (want outcome) departure(got outcome) float64 {
 	worst := math.Abs(got.logEvidence-want.logEvidence) / max(1, math.Abs(want.logEvidence))
+	if math.IsNaN(worst) {
+		return worst
+	}
+	for t, state := range want.states {
+		worst = max(worst, state.departure(got.states[t]))
+	}
+	for i, slope := range want.slopes {
+		entries := slope.RawMatrix().Data
+		size := floats.Norm(entries, math.Inf(1))
+		if size < 1e-30 {
+			size = 1
+		}
+		worst = max(worst, floats.Distance(entries, got.slopes[i].RawMatrix().Data, math.Inf(1))/size)
+	}
 	if want.mean == nil {
 		return worst
 	}
@@ -159,7 +176,7 @@ func (h hard) nudge(m *mat.Dense, share float64) *mat.Dense {
 }
 
 func outcomeOf[T engine.Float](x gaussian.Normal[T], logEvidence engine.Batch[T]) outcome {
-	return outcome{x.Mean.Dense(0), x.Cov.Dense(0), logEvidence.Dense(0).At(0, 0)}
+	return outcome{mean: x.Mean.Dense(0), cov: x.Cov.Dense(0), logEvidence: logEvidence.Dense(0).At(0, 0)}
 }
 
 func onUpdate[T engine.Float](path engine.Path) attack[T] {

@@ -99,18 +99,31 @@ func (s sensors) checkNoise(c run.Choices, mask gaps.Mask) {
 	}
 }
 
-// jittered adds to R the jitter's multiple of the mean observed entry of the diagonal of HΣHᵀ + R. That
-// is for the first Σ for which it is not zero; if there is none, nothing gives a scale, and 1 serves.
-func (s sensors) jittered(mask gaps.Mask, covariances ...program.Symmetric) sensors {
+// jittered adds to R the jitter's multiple of jitterScale.
+func (s sensors) jittered(mask gaps.Mask, cov program.Symmetric) sensors {
+	return s.plusJitter(s.h.Builder().Const(0).PlusJitter(s.jitterScale(mask, cov)))
+}
+
+// jitterScale returns the mean observed entry of the diagonal of HΣHᵀ + R. That is for the first
+// Σ for which it is not zero; if there is none, nothing gives a scale, and 1 serves.
+func (s sensors) jitterScale(mask gaps.Mask, covariances ...program.Symmetric) program.Value {
 	scale := s.h.Builder().Const(1)
 	for _, cov := range slices.Backward(covariances) {
 		mean := mask.Average(s.h.Times(cov.Full()).RowDots(s.h).Add(s.variances))
 		scale = mean.Select(mean, scale)
 	}
-	if s.correlated {
-		return s.withNoise(s.r.PlusJitter(scale))
+	return scale
+}
+
+// plusJitter adds an amount of jitter to R's diagonal.
+func (s sensors) plusJitter(amount program.Value) sensors {
+	switch {
+	case amount.Builder().Jitter.Level == 0:
+	case s.correlated:
+		return s.withNoise(s.r.PlusDiagonal(amount))
+	default:
+		s.variances = s.variances.Add(amount)
 	}
-	s.variances = s.variances.PlusJitter(scale)
 	return s
 }
 
@@ -123,10 +136,14 @@ type readings struct {
 	mask  gaps.Mask
 }
 
-func (s sensors) read(y program.Value, mask gaps.Mask) readings {
+func lessOffset(y program.Value) program.Value {
 	if b := y.Builder(); b.Has("Offset") {
-		y = y.Sub(b.Matrix("Offset"))
+		return y.Sub(b.Matrix("Offset"))
 	}
+	return y
+}
+
+func (s sensors) read(y program.Value, mask gaps.Mask) readings {
 	masked := sensors{h: mask.Keep(s.h), variances: mask.Noise(s.variances)}
 	if s.correlated {
 		masked = masked.withNoise(mask.Covariance(s.r))

@@ -1,5 +1,5 @@
 // Package gaussian computes with batches of multivariate normal distributions: densities,
-// draws, conditioning, Kalman updates and filters, products, quotients and maxima.
+// draws, conditioning, Kalman updates, filters and smoothers, products, quotients and maxima.
 //
 // Its functions follow the rules of package [engine]: they run on any backend, in either
 // precision; operands are batched or shared; results go into a value that the caller owns;
@@ -92,6 +92,8 @@ type moments struct {
 }
 
 func readMoments(b *program.Builder) moments { return moments{b.Matrix("Mean"), b.Symmetric("Cov")} }
+
+func (m moments) clone() moments { return moments{m.mean.Clone(), m.cov.Clone()} }
 
 func (m moments) output() {
 	m.mean.Builder().Output("mean", m.mean)

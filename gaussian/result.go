@@ -19,6 +19,11 @@ type Posterior[T engine.Float] struct {
 	Status      []engine.Status
 	Path        engine.Path // that the call took
 	Redone      int         // how many members needed more than the fast method
+
+	Mahalanobis     engine.Batch[T] // absent without [WithGate]
+	Variance        engine.Batch[T] // shaped like Mean, and in place of Cov; absent without [WithVariances]
+	Innovation      engine.Batch[T] // T×k; absent without [WithInnovations]
+	StepLogEvidence engine.Batch[T] // T; likewise
 }
 
 // Close releases whatever lives on a device.
@@ -32,7 +37,8 @@ func (p Posterior[T]) Clone() Posterior[T] {
 
 func (p *Posterior[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(p.Normal.outputs(list), run.Out("log_evidence", &p.LogEvidence), run.Out("observed", &p.Observed),
-		run.Out("gain", &p.Gain), run.Out("jitter", &p.Jitter))
+		run.Out("gain", &p.Gain), run.Out("jitter", &p.Jitter), run.Out("mahalanobis", &p.Mahalanobis),
+		run.Out("variance", &p.Variance), run.Out("innovation", &p.Innovation), run.Out("step_log_evidence", &p.StepLogEvidence))
 }
 
 func (p *Posterior[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
@@ -74,7 +80,10 @@ func (p *Prediction[T]) compute(ctx context.Context, call *run.Call[T], routes r
 	return call.Run(ctx, routes)
 }
 
-var wantCross, wantGain, wantLastOnly = run.NewSwitch(), run.NewSwitch(), run.NewSwitch()
+var (
+	wantCross, wantGain                          = run.NewSwitch(), run.NewSwitch()
+	wantLastOnly, wantVariances, wantInnovations = run.NewSwitch(), run.NewSwitch(), run.NewSwitch()
+)
 
 // WithCross makes [Predict] return the cross-covariance too.
 func WithCross() engine.Option { return wantCross.TurnOn }
@@ -84,3 +93,10 @@ func WithGain() engine.Option { return wantGain.TurnOn }
 
 // WithLastOnly makes [Filter] return only its final step.
 func WithLastOnly() engine.Option { return wantLastOnly.TurnOn }
+
+// WithVariances makes [Filter] and [Smooth] return the variances of the states, and not their whole covariances.
+func WithVariances() engine.Option { return wantVariances.TurnOn }
+
+// WithInnovations makes [Filter] and [Smooth] return each reading less its prediction from the earlier steps, which is
+// NaN at a gap, and each step's term of LogEvidence. Those terms are finite even from a diffuse start.
+func WithInnovations() engine.Option { return wantInnovations.TurnOn }

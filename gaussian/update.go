@@ -21,12 +21,12 @@ import (
 // is redone in factored form. A member fails with [engine.NotPositiveDefinite] if a variance
 // is negative or HΣHᵀ + R is singular.
 //
-// It heeds [engine.WithPath], [WithGain], [engine.WithCheck], [engine.WithCondition] (of
+// It heeds [engine.WithPath], [WithGate], [WithGain], [engine.WithCheck], [engine.WithCondition] (of
 // HΣHᵀ + R) and [engine.WithJitter], which adds to R.
 func Update[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], prior Normal[T], model Linear[T], y engine.Batch[T], options ...engine.Option) error {
 	call := run.BeginWith(e, "update", options)
 	model.describe(call, &prior)
-	call.Read(run.In("y", "k", run.Observations, y))
+	describeReadings(call, y)
 	k, n := model.H.Dims()
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
 		careful := updating(inFactoredForm, c)
@@ -38,27 +38,35 @@ func Update[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Poste
 	})
 }
 
-// updated is a posterior within a program. Steps that only an unused gain needs are dropped.
+// updated is a posterior within a program.
 type updated struct {
 	moments
-	logEvidence, gain program.Value
+	correction
+}
+
+// A correction is what an update found on its way, for the innovation v and its covariance S.
+// The steps for any part that goes unused are dropped.
+type correction struct {
+	logEvidence, mahalanobis, gain program.Value
+	// A backward pass needs these, which weight space does not give.
+	precision program.Symmetric // S⁻¹
+	weighted  program.Value     // S⁻¹v
+}
+
+// correctionBy returns the correction for S = LLᵀ, given W = L⁻¹HΣ and L⁻¹v.
+func correctionBy(s program.CholeskyFactor, w, whitened, logEvidence program.Value) correction {
+	return correction{logEvidence, whitened.ColumnDots(whitened), s.L.T().Solve(w).T(), s.Inverse(), s.L.T().Solve(whitened)}
 }
 
 func updating(update func(moments, readings) updated, c run.Choices) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind) {
-		prior, y := readMoments(b), b.Matrix("y")
-		mask := kind.Mask(y)
-		s := readSensors(b).jittered(mask, prior.cov)
+		prior, g := readMoments(b), readGated(b, kind)
+		s := readSensors(b).jittered(g.mask, prior.cov)
 		checkCovariances(c, prior.cov)
-		s.checkNoise(c, mask)
+		s.checkNoise(c, g.mask)
 
-		r := s.read(y, mask)
-		post := update(prior, r)
-		post.output()
-		outputEvidence(post.logEvidence, mask.Count())
-		if c.Has(wantGain) {
-			b.Output("gain", post.gain)
-		}
+		r := s.read(lessOffset(g.y), g.mask)
+		g.output(prior, update(prior, r), c)
 		condition.Output(b, func() program.Value { return r.condition(prior.cov) })
 	}
 }
@@ -81,7 +89,7 @@ func inCovarianceForm(prior moments, r readings, variances program.Value) update
 	whitened, logEvidence := posterior.Whitened(s, r.innovation(prior.mean), r.mask.Count())
 	post := moments{prior.mean.PlusProduct(w.T(), whitened), cov.AsSymmetric().MinusProduct(w.T(), w)}
 	requireNoCancellation(post.cov.Diagonal(), variances)
-	return updated{post, logEvidence, s.L.T().Solve(w).T()}
+	return updated{post, correctionBy(s, w, whitened, logEvidence)}
 }
 
 // inWeightSpace writes x = μ + Cw with CCᵀ = Σ, and regresses on w with the features HC.
@@ -98,40 +106,53 @@ func inWeightSpace(prior moments, r readings) updated {
 	fit := posterior.Regress(z, lowrank.Mixed(h, c), innovation, r.mask, lossLimit(b))
 	root := fit.Core.L.Solve(c.T())
 	return updated{
-		moments:     moments{prior.mean.PlusProduct(c, fit.Weights), program.SymmetricProduct(root.T(), root)},
-		logEvidence: logDetR.MulAdd(b.Const(-0.5), fit.LogEvidence),
-		gain:        c.Times(fit.Core.Solve(c.T().Times(weighted.T()))),
+		moments{prior.mean.PlusProduct(c, fit.Weights), program.SymmetricProduct(root.T(), root)},
+		correction{
+			logEvidence: logDetR.MulAdd(b.Const(-0.5), fit.LogEvidence), mahalanobis: fit.Mahalanobis,
+			gain: c.Times(fit.Core.Solve(c.T().Times(weighted.T()))),
+		},
 	}
 }
 
 // inFactoredForm is the careful update, which finds no variance by subtraction.
 func inFactoredForm(prior moments, r readings) updated {
 	x := posterior.Factor(prior.mean, prior.cov)
-	logEvidence, gain := r.applyTo(x)
-	return updated{moments{x.Mean, x.Cov()}, logEvidence, gain}
+	correction := r.inTurn(x.Mean.Height(), x.Take)
+	return updated{moments{x.Mean, x.Cov()}, correction}
 }
 
-// applyTo updates x with the readings, one at a time. With PᵀRP = LDLᵀ, the readings L⁻¹Pᵀy have independent noises.
-func (r readings) applyTo(x posterior.Factored) (logEvidence, gain program.Value) {
-	independent := posterior.Readings{H: r.h, Y: r.y, Noise: r.variances, Sizes: r.h}
-	var noise posterior.Pivoted
-	var l program.Triangular
-	if r.correlated {
-		noise = posterior.Semidefinite(r.r)
-		l = noise.Triangle()
-		ordered, mixing := noise.Order.T().Times, l.Inverse().Abs()
-		independent = posterior.Readings{
-			H: l.Solve(ordered(r.h)), Y: l.Solve(ordered(r.y)), Noise: noise.D, Sizes: mixing.Times(ordered(r.h).Abs()),
-			NoiseError: mixing.Square().Times(ordered(r.variances)).Scale(r.y.Builder().PivotFloor(l.Order()) / 4),
-		}
-	}
-	gain = r.y.Builder().Zeros(r.h.T().Dims())
-	logEvidence = x.Observe(independent, r.mask.Count(), func(i program.Span, latest program.Value) {
-		gain.SubtractProduct(latest, independent.H.Rows(i).Times(gain))
-		gain.Cols(i).Set(latest)
+// inTurn hands the readings to take one at a time, which returns gains with the given number of rows.
+// The innovations that it finds are Tv for a triangular T, and are independent, so S⁻¹ = Tᵀ·diag(precisions)·T.
+func (r readings) inTurn(rows int, take func(posterior.Readings) posterior.Innovation) correction {
+	b, k := r.y.Builder(), r.h.Height()
+	independent, inGivenTerms := r.decorrelated()
+	gain, t, innovations, precisions := b.Zeros(rows, k), b.Blank(k, k), b.Blank(k, 1), b.Blank(k, 1)
+	logEvidence, mahalanobis := independent.InTurn(r.mask.Count(), func(i program.Span, one posterior.Readings) posterior.Innovation {
+		v := take(one)
+		row := b.Const(0).MinusProduct(one.H, gain.Rows(program.Range(0, one.H.Width())))
+		row.Cols(i).Set(b.Const(1))
+		gain.AddProduct(v.Gain, row)
+		t.Rows(i).Set(row)
+		innovations.Rows(i).Set(v.Value)
+		precisions.Rows(i).Set(v.Precision)
+		return v
 	})
-	if r.correlated {
-		gain = noise.Order.Times(l.T().Solve(gain.T())).T()
+	t = inGivenTerms(t)
+	return correction{logEvidence, mahalanobis, inGivenTerms(gain), program.SymmetricProduct(t.T(), t, precisions), t.T().Times(innovations, precisions)}
+}
+
+// decorrelated returns readings with independent noises: L⁻¹Pᵀy, where PᵀRP = LDLᵀ. It also returns
+// the function M ↦ ML⁻¹Pᵀ, which makes a matrix that acts on those act on y.
+func (r readings) decorrelated() (posterior.Readings, func(program.Value) program.Value) {
+	if !r.correlated {
+		return posterior.Readings{H: r.h, Y: r.y, Noise: r.variances, Sizes: r.h}, func(m program.Value) program.Value { return m }
 	}
-	return logEvidence, gain
+	noise := posterior.Semidefinite(r.r)
+	l := noise.Triangle()
+	ordered, mixing := noise.Order.T().Times, l.Inverse().Abs()
+	independent := posterior.Readings{
+		H: l.Solve(ordered(r.h)), Y: l.Solve(ordered(r.y)), Noise: noise.D, Sizes: mixing.Times(ordered(r.h).Abs()),
+		NoiseError: mixing.Square().Times(ordered(r.variances)).Scale(r.y.Builder().PivotFloor(l.Order()) / 4),
+	}
+	return independent, func(m program.Value) program.Value { return noise.Order.Times(l.T().Solve(m.T())).T() }
 }

@@ -32,7 +32,7 @@ type referenceCase struct {
 	MayFail             bool `json:"may_fail"`
 }
 
-var logarithms = []string{"logdet", "logpdf", "log_evidence", "log_z", "log_ei"}
+var logarithms = []string{"logdet", "logpdf", "log_evidence", "step_log_evidence", "log_z", "log_ei"}
 
 func TestReferenceCases(t *testing.T) {
 	for _, backend := range backends {

@@ -48,6 +48,9 @@ func runOperation(cmd *cobra.Command, op *catalog.Operation, args []string, valu
 	if err != nil {
 		return err
 	}
+	for _, note := range p.Notes {
+		cmd.PrintErrln(note)
+	}
 
 	out := &outcome{scratch: os.TempDir()}
 	defer out.Close()

@@ -24,7 +24,7 @@ const Processes = "Gaussian processes"
 // Groups holds every operation, in the manual's order.
 var Groups = []Group{
 	{"Linear algebra", slices.Concat(choleskyOperations, blockOperations, woodburyOperations)},
-	{"Gaussians", slices.Concat(normalOperations, kalmanOperations, productOperations, maximumOperations)},
+	{"Gaussians", slices.Concat(normalOperations, kalmanOperations, seriesOperations, productOperations, maximumOperations)},
 	{Processes, processOperations},
 }
 
@@ -103,10 +103,12 @@ type Result struct {
 	When    Condition // empty for always
 	Integer bool
 	Kept    bool // like the trait
+	// ShapedLike names the operand whose shape a derivative has, even where that is one number for all entries.
+	ShapedLike string
 }
 
 // A Condition is something about a problem: an operand that is given ("c"), a parameter that is on or
-// given ("--general"), a parameter's value ("--of d", "--last false"), or two of those joined by " or ".
+// given ("--general"), a parameter's value ("--of d", "--last false"), or some of those joined by " or " or by " and ".
 type Condition string
 
 // Operand returns the one of that name.

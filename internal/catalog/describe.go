@@ -28,11 +28,22 @@ func (o Operand) Describe() string {
 
 // Describe says what the result is, and when it is given.
 func (r Result) Describe() string {
-	if parameter, off := strings.CutSuffix(string(r.When), " false"); off {
-		return fmt.Sprintf("%s (without %s)", r.About, parameter)
+	if r.When == "" {
+		return r.About
 	}
-	if r.When != "" {
-		return fmt.Sprintf("%s (with %s)", r.About, r.When)
+	var on, off, clauses []string
+	for part := range strings.SplitSeq(string(r.When), " and ") {
+		if parameter, isOff := strings.CutSuffix(part, " false"); isOff {
+			off = append(off, parameter)
+		} else {
+			on = append(on, part)
+		}
 	}
-	return r.About
+	if on != nil {
+		clauses = append(clauses, "with "+strings.Join(on, " and "))
+	}
+	if off != nil {
+		clauses = append(clauses, "without "+strings.Join(off, " or "))
+	}
+	return fmt.Sprintf("%s (%s)", r.About, strings.Join(clauses, ", "))
 }

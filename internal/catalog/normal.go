@@ -150,10 +150,15 @@ func (c *Call[T]) normal() gaussian.Normal[T] {
 // posterior returns a destination for the results of conditioning.
 func (c *Call[T]) posterior() *gaussian.Posterior[T] {
 	p := new(gaussian.Posterior[T])
-	c.into(p, &p.Status, results[T]{
-		"mean": &p.Mean, "cov": &p.Cov, "log_evidence": &p.LogEvidence, "observed": &p.Observed, "gain": &p.Gain, "jitter": &p.Jitter,
-	})
+	c.into(p, &p.Status, posteriorPlaces(p))
 	return p
+}
+
+func posteriorPlaces[T engine.Float](p *gaussian.Posterior[T]) results[T] {
+	return results[T]{
+		"mean": &p.Mean, "cov": &p.Cov, "variance": &p.Variance, "log_evidence": &p.LogEvidence, "observed": &p.Observed, "jitter": &p.Jitter,
+		"gain": &p.Gain, "mahalanobis": &p.Mahalanobis, "innovation": &p.Innovation, "step_log_evidence": &p.StepLogEvidence,
+	}
 }
 
 // prediction returns a destination for the results mean, cov and cross.

@@ -16,7 +16,8 @@ type Problem struct {
 	Values    Values  // with the defaults filled in
 	Inputs    []Input // those given, in the operation's order
 	Lengths   shape.Lengths
-	Count     int // of members; 1 if no operand is a batch
+	Count     int      // of members; 1 if no operand is a batch
+	Notes     []string // on what is allowed, but may not be meant
 
 	given   Values // without the defaults
 	counted string // the first operand that is a batch, if any
@@ -172,6 +173,9 @@ func (p *Problem) Holds(c Condition) bool {
 	if either, other, two := strings.Cut(string(c), " or "); two {
 		return p.Holds(Condition(either)) || p.Holds(Condition(other))
 	}
+	if first, rest, two := strings.Cut(string(c), " and "); two {
+		return p.Holds(Condition(first)) && p.Holds(Condition(rest))
+	}
 	parameter, isParameter := strings.CutPrefix(string(c), "--")
 	if !isParameter {
 		return p.Input(string(c)) != nil
@@ -186,7 +190,13 @@ func (p *Problem) Holds(c Condition) bool {
 
 // Results returns those that the problem asks for. [Problem.Lengths] gives their shapes.
 func (p *Problem) Results() []Result {
-	return slices.DeleteFunc(p.Operation.Results(), func(r Result) bool { return r.When != "" && !p.Holds(r.When) })
+	results := slices.DeleteFunc(p.Operation.Results(), func(r Result) bool { return r.When != "" && !p.Holds(r.When) })
+	for i, r := range results {
+		if like := p.Input(r.ShapedLike); like != nil && like.Is(Repeated) && like.Member.Size() == 1 {
+			results[i].Axes = shape.Axes(like.Member.Join(","))
+		}
+	}
+	return results
 }
 
 // String says what the input is, to begin a refusal.

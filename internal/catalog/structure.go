@@ -27,7 +27,7 @@ func CheckStructure[T engine.Float](p *Problem, in Input, values []T, first int,
 		for i, j := range run.Misfits(a, n, mirrored, tolerance) {
 			above, below := a[j*n+i], a[i*n+j]
 			if !math.IsNaN(float64(above - above)) {
-				return nil, in.misfit(first+start/in.Member.Size(), mirrored, i, j, above, below)
+				return nil, in.misfit(first+start/in.Member.Size(), start%in.Member.Size()/(n*n), mirrored, i, j, above, below)
 			}
 			if &checked[0] == &values[0] {
 				checked = slices.Clone(values)
@@ -38,9 +38,12 @@ func CheckStructure[T engine.Float](p *Problem, in Input, values []T, first int,
 	return checked, nil
 }
 
-// misfit describes the entries at (j, i) and (i, j).
-func (in Input) misfit(member int, mirrored bool, i, j int, above, below any) error {
+// misfit describes the entries at (j, i) and (i, j), in one matrix of a member.
+func (in Input) misfit(member, matrix int, mirrored bool, i, j int, above, below any) error {
 	name := in.Name
+	if len(in.Member) > 2 {
+		name = fmt.Sprintf("%s[%d]", name, matrix)
+	}
 	if in.Batched {
 		name = fmt.Sprintf("%s (member %d)", name, member)
 	}

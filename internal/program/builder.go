@@ -125,6 +125,9 @@ func (b *Builder) Matrix(name string) Value {
 // Symmetric returns the symmetric matrix whose lower triangle is the named input's.
 func (b *Builder) Symmetric(name string) Symmetric { return b.input(name).AsSymmetric() }
 
+// Symmetrics returns the named input: symmetric matrices one below another, of which only the lower triangles are meaningful.
+func (b *Builder) Symmetrics(name string) Value { return b.input(name) }
+
 // Triangular returns the lower triangle of the named input.
 func (b *Builder) Triangular(name string) Triangular { return b.input(name).LowerTriangle() }
 
@@ -179,7 +182,7 @@ func (b *Builder) Output(name string, m Matrix) {
 
 // OutputUnchecked is Output for a result in which NaN or an infinity is an answer.
 func (b *Builder) OutputUnchecked(name string, v Value) {
-	b.emit(Step{Op: Copy, Out: []View{b.Result(name, v.view.Rows, v.view.Cols).view}, In: []View{v.view}})
+	b.Result(name, v.view.Rows, v.view.Cols).SetUnchecked(v)
 }
 
 // Loop records body once, to be run count times; i moves through 0, …, count − 1.

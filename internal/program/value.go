@@ -36,8 +36,9 @@ func (v Value) T() Value { return Value{v.b, v.view.T()} }
 // Rows views some rows, which must be within v at every turn of their loop.
 func (v Value) Rows(s Span) Value {
 	v.b.turns(v.view.loop)
-	end := s.start + s.length + (v.b.turns(s.loop)-1)*slices.Max(s.moves[:])
-	must(s.start >= 0 && s.length >= 0 && end <= v.view.Rows, "rows %d to %d of %d", s.start, end-1, v.view.Rows)
+	last := v.b.turns(s.loop) - 1
+	start, end := s.start+last*slices.Min(s.moves[:]), s.start+s.length+last*slices.Max(s.moves[:])
+	must(start >= 0 && s.length >= 0 && end <= v.view.Rows, "rows %d to %d of %d", start, end-1, v.view.Rows)
 	return Value{v.b, v.view.rows(s)}
 }
 
@@ -88,6 +89,11 @@ func (v Value) Set(m Matrix) {
 		Op: Copy, Part: part, Finite: role == Output,
 		Out: []View{v.view}, In: []View{from.Repeated(v.Dims()).view},
 	})
+}
+
+// SetUnchecked overwrites part of an output, in which NaN or an infinity is an answer.
+func (v Value) SetUnchecked(w Value) {
+	v.b.emit(Step{Op: Copy, Out: []View{v.view}, In: []View{w.view}})
 }
 
 // AsDiagonal returns a variable with the column v on its diagonal and zeros elsewhere.

@@ -127,6 +127,16 @@ func (s Span) Shifted(by int) Span {
 	return s
 }
 
+// Reversed returns the span that lies as far from the end of 0, …, n − 1 as s does from its start.
+// So a loop's counter then runs backwards.
+func (s Span) Reversed(n int) Span {
+	s.start = n - s.start - s.length
+	for d := range s.moves {
+		s.moves[d] *= -1
+	}
+	return s
+}
+
 // Blocks reads s as counting blocks of the given size, and returns their entries.
 func (s Span) Blocks(size int) Span {
 	s.start *= size

@@ -26,6 +26,7 @@ type Call[T program.Float] struct {
 	name    string
 	key     []byte // of the call's plans
 	seed    uint64
+	numbers [len(arguments{})]T // what options gave as numbers
 	refusal error
 	attempt[T]
 }

@@ -110,7 +110,7 @@ func (c *Call[T]) build(write Stage, key stageKey) *program.Program {
 	for _, in := range c.Inputs {
 		l := in.Batch.layout
 		s.Inputs = append(s.Inputs, program.Operand{
-			Name: in.Name, Rows: l.Rows, Cols: l.Cols, Shared: l.Shared, Absent: !in.Batch.present, Lower: in.Is(Symmetric | Triangular),
+			Name: in.Name, Rows: l.Rows, Cols: l.Cols, Shared: l.Shared, Absent: !in.Batch.present, Lower: in.Is(Symmetric|Triangular) && l.Rows == l.Cols,
 		})
 	}
 	for _, out := range c.Outputs {

@@ -12,6 +12,8 @@ type Settings struct {
 
 	ConditionInto any  // the *Batch for the output "condition", or nil
 	RedoneInto    *int // receives the number of members that were redone, unless nil
+
+	arguments arguments
 }
 
 // Choices are the settings that change a call's programs.

@@ -28,11 +28,12 @@ const (
 	Required       Traits = 0
 	Optional       Traits = 1 << iota // may be absent
 	Repeats                           // may be a scalar, which stands for every entry
-	Symmetric                         // only the lower triangle is read
+	Symmetric                         // only the lower triangle is read, of one matrix or of each in a stack
 	Triangular                        // likewise, and the rest stands for zeros
 	Observations                      // NaN marks a gap
 	PerObservation                    // has a row (and, if symmetric, a column) for each, which a gap makes irrelevant
 	Unscreened                        // need not be finite
+	Unbounded                         // observations that may be infinite
 )
 
 // An Input is an operand and its numbers.

@@ -59,17 +59,18 @@ func (c *Call[T]) checkStructure(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		n, wanted := b.layout.Rows, "lower triangular"
+		n, wanted := b.layout.Cols, "lower triangular"
 		if in.Is(Symmetric) {
 			wanted = "symmetric"
 		}
-		for member := range b.layout.Count {
+		stacked := b.layout.Rows / max(n, 1)
+		for matrix := range b.layout.Count * stacked {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			a := b.host[member*n*n:][:n*n]
+			a, member, top := b.host[matrix*n*n:][:n*n], matrix/stacked, matrix%stacked*n
 			for i, j := range Misfits(a, n, in.Is(Symmetric), tolerance) {
-				return BadOperand("%s is not %s: in member %d, entry [%d,%d] is %v, and [%d,%d] is %v", in.Name, wanted, member, j, i, a[j*n+i], i, j, a[i*n+j])
+				return BadOperand("%s is not %s: in member %d, entry [%d,%d] is %v, and [%d,%d] is %v", in.Name, wanted, member, top+j, i, a[j*n+i], top+i, j, a[i*n+j])
 			}
 		}
 	}

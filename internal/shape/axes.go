@@ -6,7 +6,7 @@ import (
 )
 
 // Axes names the length of each axis of one member, as in "n,m". A scalar has none. A length
-// may be a sum, as in "p+q,k", or a product, as in "T*n,n".
+// may be a sum, as in "p+q,k", a product, as in "T*n,n", or "1".
 type Axes string
 
 // Names returns each axis's name.
@@ -38,6 +38,9 @@ type Lengths []Length
 func (l Lengths) Find(axis string) (Length, bool) {
 	if i := slices.IndexFunc(l, func(known Length) bool { return known.Axis == axis }); i >= 0 {
 		return l[i], true
+	}
+	if axis == "1" {
+		return Length{Axis: axis, Value: 1}, true
 	}
 	for _, operator := range []string{"+", "*"} {
 		if left, right, compound := strings.Cut(axis, operator); compound {

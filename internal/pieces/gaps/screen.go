@@ -23,7 +23,7 @@ func (k Kind) screen(b *program.Builder, inputs []run.Operand) {
 			requireFiniteWhereUsed(b, in, observed)
 		}
 	}
-	k.requireAssumedGaps(y, panel)
+	k.requireAssumedGaps(y, panel, observations.Is(run.Unbounded))
 }
 
 // requireFiniteWhereUsed passes over the rows of an operand that belong to gaps.
@@ -32,20 +32,25 @@ func requireFiniteWhereUsed(b *program.Builder, in run.Operand, observed Mask) {
 		observed = Complete(b, 1)
 	}
 	if in.Is(run.Symmetric | run.Triangular) {
-		observed.Block(b.Symmetric(in.Name)).Full().RequireFinite()
+		stack := b.Symmetrics(in.Name)
+		b.Loop(stack.Height()/max(1, stack.Width()), func(i program.Span) {
+			observed.Block(stack.Rows(i.Blocks(stack.Width())).AsSymmetric()).Full().RequireFinite()
+		})
 	} else {
 		observed.Keep(b.Matrix(in.Name)).RequireFinite()
 	}
 }
 
-// requireAssumedGaps fails a member that has an infinite observation. It calls one Inaccurate whose gaps
-// are not of this kind, which sends it straight to the stages with its own mask. It takes panel rows at a time.
-func (k Kind) requireAssumedGaps(y program.Value, panel int) {
+// requireAssumedGaps fails a member that has an infinite observation, unless they are unbounded. It calls one Inaccurate
+// whose gaps are not of this kind, which sends it straight to the stages with its own mask. It takes panel rows at a time.
+func (k Kind) requireAssumedGaps(y program.Value, panel int, unbounded bool) {
 	b := y.Builder()
 	differs := b.Zeros(1, 1)
 	b.Panels(y.Height(), panel, func(rows program.Span) {
 		mask, assumed := Of(y.Rows(rows)), b.Const(1)
-		mask.Keep(y.Rows(rows)).RequireFinite()
+		if !unbounded {
+			mask.Keep(y.Rows(rows)).RequireFinite()
+		}
 		if k == Common {
 			assumed = Of(b.Matrix("pattern").Rows(rows)).seen
 		}

@@ -32,6 +32,7 @@ type Regression struct {
 	Weights     program.Value
 	Core        program.CholeskyFactor // of N = I + UᵀZ⁻¹U
 	LogEvidence program.Value
+	Mahalanobis program.Value // the squared distance of y from zero, under the prior
 }
 
 // Regress solves it in O(nm²) operations, for noise with the variances z, a column or a
@@ -59,7 +60,7 @@ func Assess(m lowrank.Covariance, t, z, y, count program.Value, limit float64) R
 	if z.Height() == 1 {
 		logDetZ = logDetZ.Mul(count)
 	}
-	return Regression{t, m.Core, LogDensity(quadratic, logDetZ.Add(m.Core.LogDet()), count)}
+	return Regression{t, m.Core, LogDensity(quadratic, logDetZ.Add(m.Core.LogDet()), count), quadratic}
 }
 
 // requireAccurateRegression flags the member unless the core's loss κ, and the rounding error that
@@ -75,7 +76,12 @@ func requireAccurateRegression(loss, sensitivity, quadratic program.Value, limit
 type Total struct{ Sum, excess program.Value }
 
 // NewTotal returns a total of zero.
-func NewTotal(b *program.Builder) Total { return Total{b.Zeros(1, 1), b.Zeros(1, 1)} }
+func NewTotal(b *program.Builder) Total { return NewMatrixTotal(b, 1, 1) }
+
+// NewMatrixTotal returns a total of zero for each entry of a matrix.
+func NewMatrixTotal(b *program.Builder, rows, cols int) Total {
+	return Total{b.Zeros(rows, cols), b.Zeros(rows, cols)}
+}
 
 // Add adds a term.
 func (t Total) Add(term program.Value) {

@@ -4,6 +4,7 @@ import "github.com/schur/schur/internal/program"
 
 // A Factored is N(Mean, CDCᵀ), with D diagonal, held in variables that its methods update.
 // No variance is ever found by subtraction, so none loses its digits or turns negative.
+// Rows below those of the state hold further variables, which no reading sees, but which learn from it.
 type Factored struct{ Mean, C, D program.Value }
 
 // Factor returns N(mean, cov) in factored form.
@@ -20,41 +21,35 @@ func Standard(b *program.Builder, n int) Factored {
 // Cov returns CDCᵀ.
 func (f Factored) Cov() program.Symmetric { return program.SymmetricProduct(f.C, f.C.T(), f.D) }
 
-// Readings are Y = Hx + noise, with independent noises.
-type Readings struct {
-	H, Y  program.Value
-	Noise program.Value // the variances, which may be zero, or one for all
-	Sizes program.Value // of the terms that made up each entry of H, or H itself
-	// NoiseError, unless it is the zero Value, says how far rounding may have moved each variance.
-	NoiseError program.Value
+// Observe takes the readings one at a time, and returns their log evidence. It calls each, unless
+// that is nil, with a reading's index and gain.
+func (f Factored) Observe(r Readings, count program.Value, each func(i program.Span, gain program.Value)) program.Value {
+	logEvidence, _ := r.InTurn(count, func(i program.Span, one Readings) Innovation {
+		v := f.Take(one)
+		if each != nil {
+			each(i, v.Gain)
+		}
+		return v
+	})
+	return logEvidence
 }
 
-// Observe takes the readings one at a time, in O(n²) operations each, and returns their log
-// evidence. It calls each, unless that is nil, with a reading's index and gain. The member
-// fails with NotPositiveDefinite if an exact reading is of something already certain.
-func (f Factored) Observe(r Readings, count program.Value, each func(i program.Span, gain program.Value)) program.Value {
-	b, k := count.Builder(), r.H.Height()
-	RequireVariances(r.Noise)
-	noise := r.Noise.Repeated(k, 1)
-	innovations, variances := b.Blank(k, 1), b.Blank(k, 1)
-	b.Loop(k, func(i program.Span) {
-		h := r.H.Rows(i)
-		rounding := noise.Rows(i).Select(b.Const(0), f.roundingVariance(r.Sizes.Rows(i)))
-		if r.NoiseError.Builder() != nil {
-			rounding = rounding.Add(r.NoiseError.Rows(i))
-		}
-		cross, variance := f.biermanUpdate(h, noise.Rows(i))
-		requireAboveRounding(variance, rounding)
-		innovation, gain := r.Y.Rows(i).MinusProduct(h, f.Mean), cross.Div(variance)
-		f.Mean.Set(gain.MulAdd(innovation, f.Mean))
-		innovations.Rows(i).Set(innovation)
-		variances.Rows(i).Set(variance)
-		if each != nil {
-			each(i, gain)
-		}
-	})
-	return LogDensity(innovations.Div(variances).ColumnDots(innovations), variances.SumLog(), count)
+// Take updates f with one reading, in O(n²) operations. The member fails with NotPositiveDefinite
+// if an exact reading is of something already certain.
+func (f Factored) Take(r Readings) Innovation {
+	rounding := r.Noise.Select(r.H.Builder().Const(0), f.roundingVariance(r.Sizes))
+	if r.NoiseError.Builder() != nil {
+		rounding = rounding.Add(r.NoiseError)
+	}
+	cross, variance := f.biermanUpdate(r.H, r.Noise)
+	requireAboveRounding(variance, rounding)
+	innovation, gain := r.Y.MinusProduct(r.H, readBy(r.H, f.Mean)), cross.Div(variance)
+	f.Mean.Set(gain.MulAdd(innovation, f.Mean))
+	return Innovation{innovation, variance, variance.Reciprocal(), gain}
 }
+
+// readBy returns the first rows of v, one for each column of h.
+func readBy(h, v program.Value) program.Value { return v.Rows(program.Range(0, h.Width())) }
 
 // requireAboveRounding fails the member with NotPositiveDefinite unless an innovation's variance is
 // more than rounding errors could have left of zero: variance > rounding.
@@ -65,7 +60,7 @@ func requireAboveRounding(variance, rounding program.Value) {
 // roundingVariance returns what hᵀΣh may come to by rounding alone.
 func (f Factored) roundingVariance(h program.Value) program.Value {
 	const margin = 8
-	return h.Abs().Times(f.C.Abs()).Scale(margin * h.Builder().PivotFloor(h.Width())).Square().Times(f.D)
+	return h.Abs().Times(readBy(h, f.C).Abs()).Scale(margin * h.Builder().PivotFloor(h.Width())).Square().Times(f.D)
 }
 
 const (
@@ -84,12 +79,12 @@ const (
 // there: hᵀcⱼ′ = r·pⱼ/αⱼ₋₁.
 func (f Factored) biermanUpdate(h, noise program.Value) (cross, variance program.Value) {
 	b, n := h.Builder(), h.Width()
-	zero, projection := b.Const(0), h.Times(f.C)
+	zero, projection := b.Const(0), h.Times(readBy(h, f.C))
 	// What an exact reading leaves of an entry must be zero, not rounding error, or the
 	// next one would learn from it.
 	negligible := noise.Select(zero, b.Const(b.PivotFloor(n)))
-	cross, variance = b.Zeros(n, 1), noise.Clone()
-	b.Panels(n, biermanPanel, func(columns program.Span) {
+	cross, variance = b.Zeros(f.C.Height(), 1), noise.Clone()
+	b.Panels(f.C.Width(), biermanPanel, func(columns program.Span) {
 		c, d, p := f.C.Cols(columns), f.D.Rows(columns).T(), projection.Cols(columns)
 		strictlyUpper := lowerOnes(b, columns.Len()).Sub(b.Identity(columns.Len())).T()
 		weights := d.Mul(p)
@@ -103,8 +98,8 @@ func (f Factored) biermanUpdate(h, noise program.Value) (cross, variance program
 
 		gains := before.Select(sums.Div(before), zero)
 		next := c.Sub(gains.Mul(p))
-		residual := before.Select(noise.Div(before).Mul(p), p).MinusProduct(h, next)
-		stable := h.Abs().Times(gains.Abs()).Less(b.Const(mostAmplification))
+		residual := before.Select(noise.Div(before).Mul(p), p).MinusProduct(h, readBy(h, next))
+		stable := h.Abs().Times(readBy(h, gains).Abs()).Less(b.Const(mostAmplification))
 		next = gains.MulAdd(stable.Select(residual, zero), next)
 		c.Set(flushed(next, c.Abs().Mul(negligible)))
 		d.Set(after.Select(d.Mul(before.Div(after)), d))
@@ -117,18 +112,22 @@ func flushed(v, rounding program.Value) program.Value {
 	return v.Abs().Less(rounding).Select(v.Builder().Const(0), v)
 }
 
-// Advance moves to Fx + noise, in O(n³) operations. This is Thornton's time update: the rows
-// of [FC, C_q] are made orthogonal under the weights [D, D_q] by modified Gram–Schmidt.
-func (f Factored) Advance(transition program.Value, noise Pivoted) {
-	b := transition.Builder()
-	f.Mean.Set(transition.Times(f.Mean))
-	rows, weights := f.C.T().Times(transition.T()).Over(noise.C.T()).T(), f.D.Over(noise.D)
+// Propagate gives the state the covariance of Fx + noise, in O(n³) operations, and leaves the mean to the caller.
+// This is Thornton's time update: the rows of [FC, C_q] are made orthogonal under the weights [D, D_q] by
+// modified Gram–Schmidt. The new state has only the last n columns. Further rows keep what they have in
+// common with it, and it returns the rest of their covariance.
+func (f Factored) Propagate(transition program.Value, noise Pivoted) (residual Pivoted) {
+	b, n, height, width := transition.Builder(), transition.Height(), f.C.Height(), f.C.Width()
+	further := program.Range(n, height)
+	rows := program.Blocks(transition.Times(readBy(transition, f.C)), noise.C, f.C.Rows(further), b.Const(0).Repeated(further.Len(), noise.C.Width()))
+	weights := f.D.Over(noise.D)
 	f.C.Set(b.Const(0))
+	f.D.Set(b.Const(0))
 	// A loop's shapes are fixed, so a few loops over ever fewer rows skip most of those that are done.
-	for first, n := 0, f.D.Height(); first < n; first += max(3, n/5) {
-		rest := program.Range(first, n)
-		rows, columns, variances := rows.Rows(rest), f.C.Block(rest, rest), f.D.Rows(rest)
-		b.Loop(min(max(3, n/5), rest.Len()), func(j program.Span) {
+	for first := 0; first < n; first += max(3, n/5) {
+		rest, unset := program.Range(first, height), program.Range(width-n+first, width)
+		rows, columns, variances := rows.Rows(rest), f.C.Block(rest, unset), f.D.Rows(unset)
+		b.Loop(min(max(3, n/5), unset.Len()), func(j program.Span) {
 			row := rows.Rows(j).Clone()
 			dots := rows.Times(row.Mul(weights.T()).T())
 			d := dots.Rows(j)
@@ -138,4 +137,5 @@ func (f Factored) Advance(transition program.Value, noise Pivoted) {
 			variances.Rows(j).Set(d)
 		})
 	}
+	return Pivoted{C: rows.Rows(further), D: weights}
 }

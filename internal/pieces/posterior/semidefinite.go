@@ -79,7 +79,12 @@ func nextPivot(remaining, variances, active, index program.Value) program.Value 
 	remaining = remaining.Max(zero)
 	share := active.Select(variances.Select(remaining.Div(variances), zero), never)
 	size := share.Less(share.Greatest().Scale(1.0/8)).Select(never, remaining)
-	return index.Equal(size.Equal(size.Greatest()).Mul(index).Greatest())
+	return lastOf(size.Equal(size.Greatest()), index)
+}
+
+// lastOf returns the unit vector of the last entry that is 1 in flags. The index counts from 1.
+func lastOf(flags, index program.Value) program.Value {
+	return index.Equal(flags.Mul(index).Greatest())
 }
 
 // counting returns the column 1, …, n.

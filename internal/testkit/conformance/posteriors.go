@@ -69,6 +69,7 @@ func (s *suite[T]) posteriors(t *testing.T) {
 		s.sweep(t, op.name, few, func(t trial) { s.drawsFromDistribution(t, op.pose(t)) })
 	}
 	s.models(t)
+	s.series(t)
 	s.sweep(t, "stray-gap", s.Sizes[:1], s.findsStrayGap)
 }
 
