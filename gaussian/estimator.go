@@ -46,10 +46,15 @@ func (x covarianceEstimator) predict(d dynamics) {
 	}
 }
 
-func (x covarianceEstimator) update(r readings) correction {
+// notePeaks comes before an update.
+func (x covarianceEstimator) notePeaks(r readings) {
 	b, n := r.y.Builder(), float64(x.mean.Height())
 	fading := r.mask.Count().Select(b.Const(n/(n+1)), b.Const(1)) // n readings can pin down n states
 	x.peaks.Set(x.peaks.Mul(fading).Max(x.cov.Diagonal()))
+}
+
+func (x covarianceEstimator) update(r readings) correction {
+	x.notePeaks(r)
 	if x.diffuse != nil {
 		return r.inTurn(x.mean.Height(), x.takeBesideDiffuse)
 	}

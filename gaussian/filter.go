@@ -34,9 +34,18 @@ func Filter[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Poste
 
 // A head is how a filter takes its first steps. It takes the others in covariance form, with no diffuse part.
 type head struct {
-	steps    int
-	factored bool
+	steps int
+	form  stateForm
 }
+
+// A stateForm is a way to hold the state, from the fastest to the most careful.
+type stateForm int
+
+const (
+	covarianceForm stateForm = iota
+	splitForm
+	factoredForm
+)
 
 // headLengths returns how many steps a head has, from the first attempt to the last.
 // Readings pin an observable state down within n steps, or later if some are missing.
@@ -69,11 +78,15 @@ func overSeries[T engine.Float](call *run.Call[T], c run.Choices, smooths bool, 
 		try(head{})
 	case !smooths && !correlated:
 		for _, length := range lengths {
-			try(head{length, false})
+			try(head{length, covarianceForm})
 		}
 	}
 	for _, length := range lengths {
-		try(head{length, true})
+		if diffuse || smooths || length == given["series"].Rows {
+			try(head{length, factoredForm})
+		} else {
+			try(head{length, splitForm})
+		}
 	}
 	return gaps.Methods(methods...)
 }
@@ -129,7 +142,10 @@ func (f *filter) run(filtered *report) {
 }
 
 func (f *filter) start() estimator {
-	if !f.head.factored {
+	switch f.head.form {
+	case splitForm:
+		return startSplitForm(f.prior)
+	case covarianceForm:
 		x := startCovarianceForm(f.prior)
 		if f.isDiffuse() {
 			part := posterior.NewDiffuse(f.system.diffuse, f.n)
@@ -151,9 +167,12 @@ func (f *filter) afterHead(x estimator) estimator {
 		f.diffuse.RequireDetermined()
 		f.diffuse = nil
 	}
-	if same, ok := x.(covarianceEstimator); ok {
-		same.diffuse = nil
-		return same
+	switch x := x.(type) {
+	case covarianceEstimator:
+		x.diffuse = nil
+		return x
+	case splitEstimator:
+		return x.joined()
 	}
 	return startCovarianceForm(x.current().moments)
 }
@@ -172,7 +191,7 @@ func (f *filter) follow(x estimator, from, to int, filtered *report) {
 	f.Loop(to-from, func(t program.Span) {
 		t = t.Shifted(from)
 		d := f.dynamicsInto(t)
-		f.checkDynamics(d, f.head.factored)
+		f.checkDynamics(d, f.head.form == factoredForm)
 		x.predict(d)
 		f.update(s, t, filtered)
 	})
@@ -182,7 +201,7 @@ func (f *filter) follow(x estimator, from, to int, filtered *report) {
 // update takes the readings of step t.
 func (f *filter) update(s segment, t program.Span, filtered *report) {
 	r := f.readingsAt(t)
-	f.checkReadings(r, f.head.factored)
+	f.checkReadings(r, f.head.form == factoredForm)
 	if condition.Wanted(f.Builder) {
 		f.Unchecked(func() { f.noteCondition(r.condition(s.current().cov)) })
 	}

@@ -17,8 +17,9 @@ func Semidefinite(s program.Symmetric) Pivoted {
 	weights := allowed.Builder().Const(Leeway(s.Order())).Div(allowed).Sqrt() // about 1/deviation
 	return pivoted(s, s.Diagonal(), func(e elimination) program.Value {
 		column := e.column.Mul(weights)
-		errorIfKept := column.Square().Div(e.pivot).Sub(e.remaining.Mul(weights).Mul(weights))
-		errorIfDropped := column.Abs().Greatest().Mul(weights.ColumnDots(e.unit))
+		// Both errors are multiplied by the pivot, which saves dividing by it.
+		errorIfKept := column.Square().Sub(e.remaining.Mul(weights).Mul(weights).Mul(e.pivot))
+		errorIfDropped := column.Abs().Greatest().Mul(weights.ColumnDots(e.unit)).Mul(e.pivot)
 		return e.significant.Mul(e.active.Mul(errorIfKept).Greatest().Less(errorIfDropped))
 	})
 }
@@ -54,8 +55,9 @@ func pivoted(s program.Symmetric, variances program.Value, keep func(elimination
 	f := Pivoted{b.Blank(n, n), b.Blank(n, 1), b.Blank(n, n)}
 	zero, index := b.Const(0), counting(b, n)
 	rest, active := s.Full(), b.Const(1).Repeated(n, 1).Clone()
+	precisions := variances.Select(variances.Max(b.Const(b.Tiny())).Reciprocal(), zero)
 	b.Loop(n, func(j program.Span) {
-		unit := nextPivot(rest.Diagonal(), variances, active, index)
+		unit := nextPivot(rest.Diagonal(), precisions, active, index)
 		column := active.Select(rest.Times(unit), zero)
 		pivot := column.ColumnDots(unit)
 		significant := variances.ColumnDots(unit).Scale(b.PivotFloor(n)).Less(pivot)
@@ -73,11 +75,11 @@ func pivoted(s program.Symmetric, variances program.Value, keep func(elimination
 
 // nextPivot returns the unit vector of the greatest remaining variance, among the active ones
 // that have not lost a much larger share of themselves than the others.
-func nextPivot(remaining, variances, active, index program.Value) program.Value {
+func nextPivot(remaining, precisions, active, index program.Value) program.Value {
 	b := active.Builder()
 	zero, never := b.Const(0), b.Const(-1)
 	remaining = remaining.Max(zero)
-	share := active.Select(variances.Select(remaining.Div(variances), zero), never)
+	share := active.Select(remaining.Mul(precisions), never)
 	size := share.Less(share.Greatest().Scale(1.0/8)).Select(never, remaining)
 	return lastOf(size.Equal(size.Greatest()), index)
 }
