@@ -102,6 +102,9 @@ func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
 // runAs runs a job as machine code of the given form or, if that is nil, on the kernels.
 func (p *plan[T]) runAs(ctx context.Context, form *jitForm[T], job *run.Job) (int, error) {
 	all := team.Team{Size: p.backend.threads, Done: ctx.Done()}
+	if job.Serial {
+		all.Size = 1
+	}
 	if failed, done := p.runSmallJob(form, all, job); done {
 		return failed, ctx.Err()
 	}
@@ -201,7 +204,7 @@ func (p *plan[T]) runMembers(c *workspace[T], t team.Team, job *run.Job) {
 		w.machine.Own = w.own
 	}, func(w *worker[T], first, end int) {
 		for i := first; i < end; i++ {
-			if w.blocked != nil && job.Members == nil {
+			if w.blocked != nil && job.Members == nil && !job.Cached {
 				streams, all := p.streams()
 				w.blocked.PrefetchNext(&w.machine, i, streams, all)
 			}

@@ -87,9 +87,7 @@ func (c *chunk) listed() []int {
 // bind places the members' buffers. A resident operand is used where it lies, unless members are picked from it.
 func (c *chunk) bind() {
 	if listed := c.listed(); listed != nil {
-		indices := c.borrow(all(listed).len())
-		c.try(func() error { return c.lane.upload(indices, all(listed)) })
-		c.batch.Indices = int64(indices)
+		c.uploadIndices(listed)
 	}
 	workspace := c.borrow(c.bytes(c.count * c.member.workspace.Size))
 	for i, offset := range c.member.workspace.Offsets {
@@ -105,6 +103,13 @@ func (c *chunk) bind() {
 			c.buffers[i] = c.borrow(c.bytes(c.count * b.Size()))
 		}
 	}
+}
+
+// uploadIndices tells the kernels each member's index in the whole batch.
+func (c *chunk) uploadIndices(members []int) {
+	indices := c.borrow(all(members).len())
+	c.try(func() error { return c.lane.upload(indices, all(members)) })
+	c.batch.Indices = int64(indices)
 }
 
 // exchange brings the inputs from the job, or takes the outputs to it.

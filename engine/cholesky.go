@@ -27,6 +27,14 @@ func (c Cholesky[T]) Clone() Cholesky[T] {
 	return c
 }
 
+// Select returns a view of the listed members' L and LogDet, as [Batch.Select] does, with a copy of their
+// statuses. To update them in place, give it both as the factor and as the destination.
+func (c Cholesky[T]) Select(members []int) Cholesky[T] {
+	c.Jitter = Batch[T]{}
+	run.SelectEach(members, &c.Status, c.outputs(nil))
+	return c
+}
+
 func (c *Cholesky[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(list, run.Out("l", &c.L), run.Out("logdet", &c.LogDet), run.Out("jitter", &c.Jitter))
 }

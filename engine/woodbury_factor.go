@@ -34,11 +34,22 @@ func (f WoodburyFactor[T]) Clone() WoodburyFactor[T] {
 	return f
 }
 
+// Select returns a view of the listed members, to solve with or to draw from, as [Batch.Select] does.
+// As a destination it is replaced, and f stays as it was.
+func (f WoodburyFactor[T]) Select(members []int) WoodburyFactor[T] {
+	run.SelectEach(members, &f.Status, append(f.outputs(nil), f.operands()...))
+	return f
+}
+
 // cloned lists the operands, if they are the factorization's own.
 func (f *WoodburyFactor[T]) cloned() []run.Output[T] {
 	if !f.isClone {
 		return nil
 	}
+	return f.operands()
+}
+
+func (f *WoodburyFactor[T]) operands() []run.Output[T] {
 	return []run.Output[T]{run.Out("z_diag", &f.sum.ZDiag), run.Out("u", &f.sum.U), run.Out("w", &f.sum.W)}
 }
 
@@ -85,6 +96,9 @@ func (e *Engine[T]) WoodburyFactor(ctx context.Context, out *WoodburyFactor[T], 
 	}
 	if out == nil {
 		return run.ErrNoDestination
+	}
+	if core := out.core.core(); core.IsView() { // the larger factorization would keep its old operands
+		*out = WoodburyFactor[T]{}
 	}
 	m.describe(call)
 	call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone

@@ -37,6 +37,13 @@ func (f Fitted[T]) Clone() Fitted[T] {
 	return f
 }
 
+// Select returns a view of the listed members, as [engine.Batch.Select] does, to predict from or add to.
+// As a destination it is replaced, and f stays as it was.
+func (f Fitted[T]) Select(members []int) Fitted[T] {
+	run.SelectEach(members, &f.Status, f.outputs(nil))
+	return f
+}
+
 func (f *Fitted[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(f.Summary.outputs(list),
 		run.Out("Lengthscale", &f.lengthscale), run.Out("Variance", &f.variance), run.Out("Period", &f.period), run.Out("Mean", &f.priorMean),

@@ -27,7 +27,7 @@ func (p *problem) chunkSize(valueBytes int) (int, error) {
 	count, limit := float64(p.Count), float64(memory.Limit())
 	above, chunk := min(streamAbove, limit/4), min(chunkBytes, limit/16)
 	size, held := count, "the whole batch"
-	if p.repeat == 0 && count*perMember > above {
+	if p.repeat == 0 && !p.Whole && count*perMember > above {
 		// Each chunk repeats the work on shared operands, so it is no smaller than they are.
 		chunks := math.Ceil(count / max(1, math.Floor(max(chunk, min(fixed, above, limit/8))/perMember)))
 		size, held = math.Ceil(count/chunks), "one member with the operands that are read whole"

@@ -24,7 +24,7 @@ const Processes = "Gaussian processes"
 // Groups holds every operation, in the manual's order.
 var Groups = []Group{
 	{"Linear algebra", slices.Concat(choleskyOperations, blockOperations, woodburyOperations)},
-	{"Gaussians", slices.Concat(normalOperations, kalmanOperations, seriesOperations, productOperations, maximumOperations)},
+	{"Gaussians", slices.Concat(normalOperations, kalmanOperations, seriesOperations, []*Operation{regressOperation}, scoreOperations, productOperations, maximumOperations)},
 	{Processes, processOperations},
 }
 

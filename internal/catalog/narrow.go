@@ -16,6 +16,9 @@ func (c *Call[T]) narrow() (blurred []int) {
 		maps.Copy(c.In, wide)
 		return nil
 	}
+	if !slices.ContainsFunc(c.Inputs, func(in Input) bool { return in.Is(Centred) }) { // they are indices, which stay wide
+		return nil
+	}
 	origins := medians(c.Wide["x"], c.Wide["y"])
 	isBlurred := make([]bool, c.members())
 	for _, in := range c.Inputs {

@@ -18,6 +18,7 @@ type Problem struct {
 	Lengths   shape.Lengths
 	Count     int      // of members; 1 if no operand is a batch
 	Notes     []string // on what is allowed, but may not be meant
+	Whole     bool     // the members cannot be taken a chunk at a time
 
 	given   Values // without the defaults
 	counted string // the first operand that is a batch, if any

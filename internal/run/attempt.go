@@ -16,13 +16,17 @@ type attempt[T program.Float] struct {
 	procedure *procedure
 	route     *route
 	job       Job
-	replaced  []Storage // what the outputs held before
+	expiring  []Storage // to be closed at the end: scratch, and what the outputs held before
 	redone    int
+	kept      *workspace[T] // nil until a call needs it
 	lists
 }
 
 func (a *attempt[T]) emptied() attempt[T] {
-	return attempt[T]{job: Job{Inputs: emptied(a.job.Inputs), Outputs: emptied(a.job.Outputs)}, replaced: emptied(a.replaced), lists: a.lists}
+	if a.kept != nil {
+		a.kept.taken = 0
+	}
+	return attempt[T]{job: Job{Inputs: emptied(a.job.Inputs), Outputs: emptied(a.job.Outputs)}, expiring: emptied(a.expiring), kept: a.kept, lists: a.lists}
 }
 
 // Run performs the call, and ends it. If only some members fail, the error is a *BatchError and
@@ -36,23 +40,42 @@ func (c *Call[T]) Run(ctx context.Context, routes Routes) error {
 		return err
 	}
 	defer c.runner.leave()
-	if err := cmp.Or(ctx.Err(), c.findProcedure(routes)); err != nil {
+	return c.perform(ctx, routes)
+}
+
+// perform does a checked call's work, on a backend that is held open.
+func (c *Call[T]) perform(ctx context.Context, routes Routes) error {
+	if err := c.prepare(ctx, routes); err != nil {
 		return err
 	}
-	if c.Settings.CheckStructure {
-		if err := c.checkStructure(ctx); err != nil {
-			return err
-		}
-	}
-	c.route = c.procedure.cheapest(c.members.Count)
 	err := c.bind(ctx)
 	if err == nil && c.members.Count > 0 {
 		err = c.solve(ctx, routes)
 	}
+	return c.finish(err)
+}
+
+// prepare checks the operands, and chooses the route.
+func (c *Call[T]) prepare(ctx context.Context, routes Routes) error {
+	if err := cmp.Or(ctx.Err(), c.findProcedure(routes)); err != nil {
+		return err
+	}
+	c.route = c.procedure.cheapest(c.members.Count)
+	if c.Settings.CheckStructure {
+		return c.checkStructure(ctx)
+	}
+	return nil
+}
+
+// finish hands over the results of work that ended with err.
+func (c *Call[T]) finish(err error) error {
+	if c.kept != nil && (err == nil || Completed(err)) { // only a call with a workspace has staged results
+		err = cmp.Or(c.scatterOutputs(err != nil), err)
+	}
 	report(c.Chosen, c.route.path)
 	report(c.Redone, c.redone)
 	report(c.Settings.RedoneInto, c.redone)
-	for _, old := range c.replaced {
+	for _, old := range c.expiring {
 		if closing := old.Close(); closing != nil {
 			err = errors.Join(err, closing)
 		}

@@ -42,6 +42,10 @@ type Job struct {
 	// Seed selects the draws of Normal steps. A member takes those of its index plus First.
 	Seed  uint64
 	First int
+	// Serial asks a [Threaded] backend to use one thread, since the caller keeps the others busy.
+	Serial bool
+	// Cached says that the inputs have just been written and are in a cache, so that prefetching them is waste.
+	Cached bool
 }
 
 // Len returns the number of members to run.
@@ -89,8 +93,20 @@ type Storage interface {
 	Upload(from []byte) error
 	// Download copies the start of the block to the host.
 	Download(to []byte) error
+	// Gather fills the start of the block with members of another on the same device, one after another.
+	Gather(from Listed) error
+	// Scatter is the reverse, for a list that has no member twice.
+	Scatter(to Listed) error
 	// Close releases the block. A second call does nothing.
 	Close() error
+}
+
+// Listed is some members of a batch on a device. Their indices have been checked.
+type Listed struct {
+	Storage Storage
+	Members []int
+	Element program.Element
+	Entries int // of a member
 }
 
 var (

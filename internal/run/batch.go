@@ -46,6 +46,8 @@ type batchFields[T program.Float] = struct {
 
 	reasons []program.Status // of the call that wrote it, if any member failed; never written again
 	spare   []T              // the array that a recycling call writes next
+
+	selection *selection[T] // in place of host and device, for some members of another batch
 }
 
 // OnHost wraps data. If the layout does not fit it, the batch reports that when it is used.
@@ -75,10 +77,10 @@ func (b Batch[T]) Present() bool { return b.present }
 // Layout returns the shape.
 func (b Batch[T]) Layout() Layout { return b.layout }
 
-// Host returns the numbers, or nil if they are on a device.
+// Host returns the numbers, or nil if they are on a device or are a selection.
 func (b Batch[T]) Host() []T { return slices.Clip(b.host) }
 
-// Storage returns the device's block, or nil if the numbers are on the host.
+// Storage returns the device's block, or nil if the numbers are on the host or are a selection.
 func (b Batch[T]) Storage() Storage { return b.device }
 
 // Close releases the device's block, if there is one.
@@ -112,6 +114,9 @@ func (b *Batch[T]) reason(member int) program.Status {
 func (b *Batch[T]) memory() Memory { return Memory{Host: memory.Bytes(b.host), Device: b.device} }
 
 func (b *Batch[T]) overlaps(c *Batch[T]) bool {
+	if s := c.selection; s != nil {
+		return b.overlaps(&Batch[T]{host: s.host, device: s.device})
+	}
 	if b.device != nil || len(b.host) == 0 || len(c.host) == 0 {
 		return b.device != nil && b.device == c.device
 	}

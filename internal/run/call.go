@@ -58,10 +58,13 @@ func BeginWith[T program.Float, Engine ~runnerFields[T], Option ~func(*Settings)
 // recycle lets go of the caller's memory, and keeps the call's own for the next.
 func (c *Call[T]) recycle() {
 	r := c.runner
-	*c = Call[T]{Inputs: emptied(c.Inputs), Outputs: emptied(c.Outputs), key: c.key[:0], attempt: c.emptied()}
-	if r.hasBackend() {
+	if c.reset(); r.hasBackend() {
 		r.calls.Put(c)
 	}
+}
+
+func (c *Call[T]) reset() {
+	*c = Call[T]{Inputs: emptied(c.Inputs), Outputs: emptied(c.Outputs), key: c.key[:0], attempt: c.emptied()}
 }
 
 func emptied[E any](s []E) []E {

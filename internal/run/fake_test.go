@@ -15,6 +15,7 @@ import (
 type device struct {
 	run.Backend
 	compiled, live atomic.Int64
+	moved          atomic.Int64 // bytes, to or from or within the device
 	refuse         func(*program.Program) error
 }
 
@@ -64,11 +65,31 @@ func (s *storage) Len() int                 { return len(s.data) }
 func (s *storage) Upload(from []byte) error { return s.move(s.data, from) }
 func (s *storage) Download(to []byte) error { return s.move(to, s.data) }
 
+func (s *storage) Gather(from run.Listed) error {
+	return s.eachMember(from, func(own, larger []byte) { copy(own, larger) })
+}
+
+func (s *storage) Scatter(to run.Listed) error {
+	return s.eachMember(to, func(own, larger []byte) { copy(larger, own) })
+}
+
+func (s *storage) eachMember(list run.Listed, move func(own, larger []byte)) error {
+	larger, size := list.Storage.(*storage), list.Entries*list.Element.Bytes()
+	if s.closed || larger.closed {
+		return errFreed
+	}
+	for i, member := range list.Members {
+		move(s.data[i*size:][:size], larger.data[member*size:][:size])
+	}
+	s.device.moved.Add(int64(size * len(list.Members)))
+	return nil
+}
+
 func (s *storage) move(to, from []byte) error {
 	if s.closed {
 		return errFreed
 	}
-	copy(to, from)
+	s.device.moved.Add(int64(copy(to, from)))
 	return nil
 }
 

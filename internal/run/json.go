@@ -25,10 +25,7 @@ func (b Batch[T]) MarshalJSON() ([]byte, error) {
 	if !b.present {
 		return []byte("null"), nil
 	}
-	if b.defect != nil {
-		return nil, BadOperand("the batch %v", b.defect)
-	}
-	b, err := b.onHost()
+	b, err := b.Downloaded()
 	if err != nil {
 		return nil, err
 	}

@@ -40,19 +40,31 @@ func (c *Call[T]) bind(ctx context.Context) error {
 		return err
 	}
 	for i := range c.Inputs {
-		c.job.Inputs = append(c.job.Inputs, c.Inputs[i].Batch.memory())
+		in, err := c.gathered(ctx, &c.Inputs[i].Batch)
+		if err != nil {
+			return err
+		}
+		c.job.Inputs = append(c.job.Inputs, in)
 	}
 	renew := !c.Settings.Recycle && slices.ContainsFunc(c.Outputs, func(out Output[T]) bool { return c.reads(out.Batch) })
 	for i, out := range c.Outputs {
+		if out.Batch.selection != nil {
+			room, err := c.staged(ctx, i, device)
+			if err != nil {
+				return err
+			}
+			c.job.Outputs = append(c.job.Outputs, room)
+			continue
+		}
 		var next Batch[T]
-		if buffer := c.route.outputs[i]; buffer.Role == program.Output {
+		if buffer := &c.route.outputs[i]; buffer.Role == program.Output {
 			layout := Layout{c.members.Count, buffer.Rows, buffer.Cols, c.members.Shared}
 			if next, err = c.place(ctx, i, layout, device, renew); err != nil {
 				return err
 			}
 		}
 		if old := out.Batch; old.device != nil && old.device != next.device && !c.writes(old, i) {
-			c.replaced = append(c.replaced, old.device) // it may hold an input, and so must outlast the job
+			c.expiring = append(c.expiring, old.device) // it may hold an input, and so must outlast the job
 		}
 		*out.Batch = next
 		c.job.Outputs = append(c.job.Outputs, next.memory())
@@ -111,12 +123,12 @@ func (c *Call[T]) writes(b *Batch[T], first int) bool {
 func (c *Call[T]) device() (Device, error) {
 	var device Device
 	for i := range c.Inputs {
-		in := &c.Inputs[i]
-		if in.Batch.device == nil {
-			continue
-		}
-		if device = in.Batch.device.Device(); device != c.runner.backend {
-			return nil, BadOperand("%s is in the memory of another engine", in.Name)
+		switch home := c.Inputs[i].Batch.Home(); home {
+		case nil:
+		case c.runner.backend:
+			device = home
+		default:
+			return nil, BadOperand("%s is in the memory of another engine", c.Inputs[i].Name)
 		}
 	}
 	return device, nil

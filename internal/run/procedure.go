@@ -53,6 +53,9 @@ func (c *Call[T]) findProcedure(routes Routes) error {
 		}
 		c.key = append(append(append(c.key, kind, byte(in.Traits), byte(in.Traits>>8)), in.Name...), 0)
 		c.key = binary.AppendUvarint(binary.AppendUvarint(c.key, uint64(in.Batch.layout.Rows)), uint64(in.Batch.layout.Cols))
+		if in.Is(Stacked) {
+			c.Vary(in.Batch.layout.Count)
+		}
 	}
 	c.Vary(len(c.Outputs))
 	c.procedure = c.runner.cache.find(c.key, c.Settings.Choices)
@@ -109,9 +112,11 @@ func (c *Call[T]) build(write Stage, key stageKey) *program.Program {
 	s := program.Signature{Element: program.ElementOf[T](), Rigour: key.rigour, Jitter: program.Jitter{On: c.Settings.Jitter, Level: key.jitter}}
 	for _, in := range c.Inputs {
 		l := in.Batch.layout
-		s.Inputs = append(s.Inputs, program.Operand{
-			Name: in.Name, Rows: l.Rows, Cols: l.Cols, Shared: l.Shared, Absent: !in.Batch.present, Lower: in.Is(Symmetric|Triangular) && l.Rows == l.Cols,
-		})
+		operand := program.Operand{Name: in.Name, Rows: l.Rows, Cols: l.Cols, Shared: l.Shared, Absent: !in.Batch.present, Lower: in.Is(Symmetric|Triangular) && l.Rows == l.Cols}
+		if in.Is(Stacked) {
+			operand.Rows, operand.Shared, operand.Lower = l.Count*l.Rows, true, false
+		}
+		s.Inputs = append(s.Inputs, operand)
 	}
 	for _, out := range c.Outputs {
 		s.Outputs = append(s.Outputs, out.Name)

@@ -41,6 +41,11 @@ func (c *Call[T]) solve(ctx context.Context, routes Routes) error {
 	if _, err := c.run(ctx, routes, stageKey{number: eraseStage}, c.flagged); err != nil {
 		return err
 	}
+	return c.failure(status)
+}
+
+// failure marks the outputs with the statuses, and returns their [BatchError].
+func (c *Call[T]) failure(status []program.Status) error {
 	reasons := slices.Clone(status)
 	for _, out := range c.Outputs {
 		if out.Batch.present {
@@ -74,7 +79,7 @@ func (c *Call[T]) listFailed() {
 func (c *Call[T]) inherit(status []program.Status) {
 	for i := range c.Inputs {
 		in := &c.Inputs[i].Batch
-		if in.reasons == nil || c.Inputs[i].Is(Observations) {
+		if in.reasons == nil || c.Inputs[i].Is(Observations|Stacked) {
 			continue
 		}
 		for _, member := range c.flagged {

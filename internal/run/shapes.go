@@ -34,6 +34,7 @@ const (
 	PerObservation                    // has a row (and, if symmetric, a column) for each, which a gap makes irrelevant
 	Unscreened                        // need not be finite
 	Unbounded                         // observations that may be infinite
+	Stacked                           // every member reads the whole batch, as one shared matrix of its members one below another
 )
 
 // An Input is an operand and its numbers.
@@ -66,7 +67,7 @@ func countMembers[T program.Float](inputs []Input[T]) (Layout, error) {
 			return result, BadOperand("%s is missing: it should have shape [%s]", in.Name, in.Shape)
 		case in.Batch.defect != nil:
 			return result, BadOperand("%s %v", in.Name, in.Batch.defect)
-		case layout.Shared:
+		case layout.Shared, in.Is(Stacked):
 		case result.Shared:
 			result.Count, result.Shared, counted = layout.Count, false, in.Name
 		case layout.Count != result.Count:
@@ -119,4 +120,36 @@ func fit(lengths *shape.Lengths, in Operand, got Layout) error {
 	}
 	unit := [...]string{"rows", "columns"}[misfit.Axis]
 	return BadOperand("%s has %d %s, but %s %s it to have %s = %d", in.Name, dims[misfit.Axis], unit, wanted.From, needs, wanted.Axis, wanted.Value)
+}
+
+// CheckSound refuses an input that is absent or defective, for a caller who reads it outside a call.
+func (in Input[T]) CheckSound() error {
+	switch {
+	case !in.Batch.present:
+		return BadOperand("%s is missing", in.Name)
+	case in.Batch.defect != nil:
+		return BadOperand("%s %v", in.Name, in.Batch.defect)
+	}
+	return nil
+}
+
+// CheckCompressedRows checks the indices of a sparse matrix whose columns stand for the rows of a table.
+func CheckCompressedRows(offsetsName, columnsName, tableName string, offsets, columns []int, rows int) error {
+	if len(offsets) == 0 || offsets[0] != 0 {
+		return BadOperand("%s should start with 0, and have one more entry for each member", offsetsName)
+	}
+	for i := 1; i < len(offsets); i++ {
+		if offsets[i] < offsets[i-1] {
+			return BadOperand("%s falls from %d to %d at entry %d, but should never fall", offsetsName, offsets[i-1], offsets[i], i)
+		}
+	}
+	if last := offsets[len(offsets)-1]; last != len(columns) {
+		return BadOperand("%s ends with %d, but there are %d readings", offsetsName, last, len(columns))
+	}
+	for i, column := range columns {
+		if column < 0 || column >= rows {
+			return BadOperand("%s holds %d at entry %d, but %s has %d rows, whose indices start at 0", columnsName, column, i, tableName, rows)
+		}
+	}
+	return nil
 }

@@ -55,7 +55,7 @@ func (c *Call[T]) checkStructure(ctx context.Context) error {
 		if !in.Is(Symmetric|Triangular) || !in.Batch.present {
 			continue
 		}
-		b, err := in.Batch.onHost()
+		b, err := in.Batch.Downloaded()
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 
 // Upload returns a copy of b in the backend's memory.
 func (r *Runner[T]) Upload(b Batch[T]) (Batch[T], error) {
-	if b.device != nil {
+	if b.Home() != nil {
 		return Batch[T]{}, BadOperand("the batch is on a device already")
 	}
 	if !r.hasBackend() {
@@ -20,9 +21,9 @@ func (r *Runner[T]) Upload(b Batch[T]) (Batch[T], error) {
 	return r.transfer(b, device)
 }
 
-// Download returns b on the host: b itself if it is there already.
+// Download returns b on the host: b itself if it is there already, and is no selection.
 func (r *Runner[T]) Download(b Batch[T]) (Batch[T], error) {
-	if b.device == nil && b.defect == nil {
+	if b.device == nil && b.selection == nil && b.defect == nil {
 		return b, nil
 	}
 	return r.transfer(b, nil)
@@ -47,30 +48,38 @@ func (b Batch[T]) Clone() Batch[T] {
 	if !b.present || b.defect != nil {
 		return b
 	}
-	clone, err := b.copied(nil)
-	if err == nil && b.device != nil {
-		clone, err = clone.copied(b.device.Device())
-	}
+	clone, err := b.copied(b.Home())
 	if err != nil {
 		return Defective[T](fmt.Errorf("could not be cloned: %w", err))
 	}
 	return clone
 }
 
-// onHost returns b, or a copy of it from its device.
-func (b Batch[T]) onHost() (Batch[T], error) {
-	if b.device == nil {
+// Downloaded returns b, or a copy of it from its device or from the batch that it selects from.
+func (b Batch[T]) Downloaded() (Batch[T], error) {
+	switch {
+	case b.defect != nil:
+		return Batch[T]{}, BadOperand("the batch %v", b.defect)
+	case b.device == nil && b.selection == nil:
 		return b, nil
 	}
 	return b.copied(nil)
 }
 
-// copied returns a copy on the device, or on the host if that is nil. One of the two must be on the host.
+// copied returns a copy on the device, or on the host if that is nil.
 func (b Batch[T]) copied(device Device) (Batch[T], error) {
+	switch home := b.Home(); {
+	case b.selection != nil && home != device:
+		return b.copiedThrough(home, device)
+	case b.device != nil && device != nil:
+		return b.copiedThrough(nil, device)
+	}
 	to, err := allocate[T](context.Background(), b.layout, device)
 	switch {
 	case err != nil:
 		return Batch[T]{}, err
+	case b.selection != nil:
+		err = b.gather(to.memory())
 	case device != nil:
 		err = to.device.Upload(memory.Bytes(b.host))
 	case b.device != nil:
@@ -83,4 +92,14 @@ func (b Batch[T]) copied(device Device) (Batch[T], error) {
 	}
 	to.reasons = b.reasons
 	return to, nil
+}
+
+// copiedThrough makes a copy in one place, on the way to another.
+func (b Batch[T]) copiedThrough(first, second Device) (Batch[T], error) {
+	halfway, err := b.copied(first)
+	if err != nil {
+		return Batch[T]{}, err
+	}
+	to, err := halfway.copied(second)
+	return to, cmp.Or(err, halfway.Close())
 }

@@ -53,7 +53,7 @@ func (t *Thread[T]) Run(first, end int) (failed int) {
 				members[lane] = job.Member(min(first+lane, end-1)) - t.frame.First
 			}
 		}
-		if t.frame.Consecutive = whole; whole {
+		if t.frame.Consecutive = whole; whole && !job.Cached {
 			t.prefetch(first + len(members))
 		}
 		t.sound = min(len(members), end-first)

@@ -36,16 +36,16 @@ func guess[T program.Float](r *run.Runner[T], y run.Batch[T]) (Kind, run.Batch[T
 		return None, absent, nil
 	}
 	members := min(layout.Count, sampledMembers, max(2, sampledEntries/size))
-	if y.Storage() != nil {
-		layout.Count = members
+	if y.Home() != nil {
 		var err error
-		if y, err = r.Download(run.OnDevice[T](y.Storage(), layout)); err != nil {
+		if y, err = r.Download(y.First(members)); err != nil {
 			return Own, absent, err
 		}
+		layout.Count = members
 	}
-	first := y.Host()[:size]
+	first := y.Member(0)
 	for i := 1; i < members; i++ {
-		other := y.Host()[i*(layout.Count-1)/(members-1)*size:][:size]
+		other := y.Member(i * (layout.Count - 1) / (members - 1))
 		if !slices.EqualFunc(first, other, func(a, b T) bool { return isGap(a) == isGap(b) }) {
 			return Own, absent, nil
 		}

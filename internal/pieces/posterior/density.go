@@ -54,7 +54,7 @@ func Regress(z program.Value, u lowrank.Loadings, y program.Value, mask gaps.Mas
 func Assess(m lowrank.Covariance, t, z, y, count program.Value, limit float64) Regression {
 	residual := m.Residual(y, t)
 	quadratic := residual.Mul(z.Reciprocal()).ColumnDots(residual).Add(t.ColumnDots(t))
-	requireAccurateRegression(m.Core.Loss, m.Sensitivity(t), quadratic, limit)
+	RequireAccurateRegression(m.Core.Loss, m.Sensitivity(t), quadratic, limit)
 
 	logDetZ := z.SumLog()
 	if z.Height() == 1 {
@@ -63,11 +63,11 @@ func Assess(m lowrank.Covariance, t, z, y, count program.Value, limit float64) R
 	return Regression{t, m.Core, LogDensity(quadratic, logDetZ.Add(m.Core.LogDet()), count), quadratic}
 }
 
-// requireAccurateRegression flags the member unless the core's loss κ, and the rounding error that
+// RequireAccurateRegression flags the member unless the core's loss κ, and the rounding error that
 // the residual brings into the quadratic form q, are small. With the sensitivity κτ², that is
 //
 //	max(κ, εκτ²/(1 + q)) ≤ limit.
-func requireAccurateRegression(loss, sensitivity, quadratic program.Value, limit float64) {
+func RequireAccurateRegression(loss, sensitivity, quadratic program.Value, limit float64) {
 	b := loss.Builder()
 	sensitivity.Scale(b.Epsilon()).Div(quadratic.Add(b.Const(1))).Max(loss).RequireAtMost(limit, program.Inaccurate)
 }

@@ -102,6 +102,7 @@ func (s *suite[T]) run(t *testing.T) {
 	t.Run("linalg", func(t *testing.T) { s.operations(t, linearAlgebra[T]()) })
 	t.Run("guards", s.guards)
 	t.Run("factors", s.factors)
+	t.Run("uneven", s.unevenMembers)
 	t.Run("properties", s.properties)
 	t.Run("posteriors", s.posteriors)
 }

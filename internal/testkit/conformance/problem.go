@@ -40,6 +40,7 @@ type argument struct {
 	source     source // nil if absent
 	triangle   bool
 	gappy      bool // some entries may be NaN without harm
+	common     bool // always shared
 }
 
 func dense(name string, rows, cols int, from source) argument {
@@ -76,7 +77,7 @@ func (p problem[T]) draw(t trial, count int, sharing float64) workload[T] {
 	w := workload[T]{problem: p}
 	first := make([]matrix, len(p.arguments))
 	for k, a := range p.arguments {
-		if w.shared = append(w.shared, a.source == nil || t.Float64() < sharing); a.source != nil {
+		if w.shared = append(w.shared, a.source == nil || a.common || t.Float64() < sharing); a.source != nil {
 			first[k] = a.source(t.Rand, a.rows, a.cols)
 		}
 	}

@@ -1,0 +1,70 @@
+package run_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/internal/run"
+)
+
+func downloaded(t *testing.T, b batch) []float64 {
+	t.Helper()
+	host, err := b.Downloaded()
+	require.NoError(t, err)
+	return host.Host()
+}
+
+func TestAResidentViewMovesOnlyItsMembers(t *testing.T) {
+	const count = 10_000
+	d := newDevice()
+	r := run.New[float64](d)
+	all, err := r.Upload(scalars(slices.Repeat([]float64{1}, count)...))
+	require.NoError(t, err)
+
+	d.moved.Store(0)
+	l := ladder{x: all.Select([]int{count - 1, 2})}
+	require.NoError(t, l.run(t.Context(), r, l.x))
+	assert.EqualValues(t, 2*2*8, d.moved.Load(), "two members, in and out")
+	assert.NotNil(t, l.twin.Storage(), "the other results stay on the device")
+	assert.Equal(t, []float64{1, 1.1, 1.1}, downloaded(t, all.Select([]int{1, 2, count - 1})))
+
+	clone := l.x.Clone()
+	require.NotNil(t, clone.Storage())
+	assert.Equal(t, []float64{1.1, 1.1}, downloaded(t, clone))
+
+	require.NoError(t, l.run(t.Context(), r, scalars(0, 2)), "operands on the host")
+	assert.Equal(t, []float64{2.2, 0}, downloaded(t, all.Select([]int{2, count - 1})))
+	assert.ErrorContains(t, l.run(t.Context(), run.New[float64](newDevice()), scalars(0, 2)), "destination of x is in the memory of another engine")
+	assert.ErrorContains(t, new(ladder).run(t.Context(), run.New[float64](newDevice()), l.x), "a is in the memory of another engine")
+
+	require.NoError(t, run.Close([]run.Output[float64]{{Batch: &all}, {Batch: &clone}, {Batch: &l.twin}}))
+	assert.ErrorIs(t, l.run(t.Context(), r, l.x), errFreed)
+	require.NoError(t, l.twin.Close())
+	assert.Zero(t, d.live.Load())
+}
+
+func TestAMemberThatFailsInPlaceStaysAsItWas(t *testing.T) {
+	for _, resident := range []bool{false, true} {
+		d := newDevice()
+		r, all, other := run.New[float64](d), scalars(1, 7, 3, 2), scalars(5, 5, 5, 5)
+		if resident {
+			var err error
+			all, err = r.Upload(all)
+			require.NoError(t, err)
+		}
+		members := []int{3, 2, 0}
+		l := ladder{x: all.Select(members), twin: other.Select(members)}
+		require.EqualError(t, l.run(t.Context(), r, l.x), "1 of 3 members failed: singular (member 1)")
+		assert.Equal(t, []float64{1.1, 7, 3, 2.2}, downloaded(t, all))
+		assert.Equal(t, []float64{1.1, 5, 5, 2.2}, other.Host(), "all of its results stay")
+
+		require.Error(t, l.run(t.Context(), r, scalars(0, 3, 0)))
+		assert.True(t, math.IsNaN(downloaded(t, all)[2]), "a view that is no operand gets NaN, like any destination")
+		require.NoError(t, all.Close())
+		assert.Zero(t, d.live.Load())
+	}
+}
