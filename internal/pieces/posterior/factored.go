@@ -96,15 +96,25 @@ func (f Factored) biermanUpdate(h, noise program.Value) (cross, variance program
 		cross.AddProduct(c, weights.T())
 		variance.Set(after.Cols(program.At(columns.Len() - 1)))
 
-		gains := before.Select(sums.Div(before), zero)
+		overBefore := dividingBy(before)
+		gains := overBefore(sums)
 		next := c.Sub(gains.Mul(p))
-		residual := before.Select(noise.Div(before).Mul(p), p).MinusProduct(h, readBy(h, next))
+		residual := before.Select(overBefore(noise).Mul(p), p).MinusProduct(h, readBy(h, next))
 		stable := h.Abs().Times(readBy(h, gains).Abs()).Less(b.Const(mostAmplification))
 		next = gains.MulAdd(stable.Select(residual, zero), next)
 		c.Set(flushed(next, c.Abs().Mul(negligible)))
 		d.Set(after.Select(d.Mul(before.Div(after)), d))
 	})
 	return cross, variance
+}
+
+// dividingBy returns v ↦ v/α, or 0 where α is 0. It divides only once, since that costs as much as
+// dozens of products. A subnormal α is scaled first, or its reciprocal would overflow.
+func dividingBy(alpha program.Value) func(program.Value) program.Value {
+	b := alpha.Builder()
+	scale := alpha.Less(b.Const(b.Tiny())).Select(b.Const(1/b.Epsilon()), b.Const(1))
+	reciprocal := alpha.Select(alpha.Mul(scale).Reciprocal(), b.Const(0))
+	return func(v program.Value) program.Value { return v.Mul(reciprocal).Mul(scale) }
 }
 
 // flushed returns v with zeros where |v| < rounding.
