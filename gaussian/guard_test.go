@@ -181,7 +181,7 @@ func outcomeOf[T engine.Float](x gaussian.Normal[T], logEvidence engine.Batch[T]
 
 func onUpdate[T engine.Float](path engine.Path) attack[T] {
 	return attack[T]{
-		notorious: []uint64{44, 656, 828, 999, 2027},
+		notorious: []uint64{44, 656, 828, 999, 2027, 2646},
 		pose: func(h hard) []*mat.Dense {
 			n, k := 1+h.IntN(5), 1+h.IntN(7)
 			return []*mat.Dense{h.normals(n, 1), h.prior(n), h.sensors(k, n), h.noise(k), h.normals(k, 1)}

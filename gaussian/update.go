@@ -30,7 +30,7 @@ func Update[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Poste
 	k, n := model.H.Dims()
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
 		careful := updating(inFactoredForm, c)
-		routes := gaps.Methods(updating(inFunctionSpace, c), careful)
+		routes := gaps.Methods(updating(inFunctionSpace, c), updating(inCholeskyForm, c), careful)
 		if k > n || c.Path != engine.Auto {
 			routes = append(routes, gaps.Route{Path: engine.LowRank, Methods: []gaps.Method{updating(inWeightSpace, c), careful}})
 		}
@@ -116,7 +116,22 @@ func inWeightSpace(prior moments, r readings) updated {
 
 // inFactoredForm is the careful update, which finds no variance by subtraction.
 func inFactoredForm(prior moments, r readings) updated {
-	x := posterior.Factor(prior.mean, prior.cov)
+	return r.updateFactored(posterior.Factor(prior.mean, prior.cov))
+}
+
+// inCholeskyForm is inFactoredForm at half the cost, for a prior that is vague in all directions, and so needs no pivoting.
+// It flags the member unless every pivot is within the loss limit of the greatest variance.
+func inCholeskyForm(prior moments, r readings) updated {
+	root := prior.cov.TryCholesky()
+	requireSmallPivotLoss(root)
+	requireNoCancellation(root.L.Diagonal().Square(), prior.cov.Diagonal().Greatest())
+	x := posterior.Standard(r.y.Builder(), prior.mean.Height())
+	x.Mean.Set(prior.mean)
+	x.C.Set(root.L.Full())
+	return r.updateFactored(x)
+}
+
+func (r readings) updateFactored(x posterior.Factored) updated {
 	correction := r.inTurn(x.Mean.Height(), x.Take)
 	return updated{moments{x.Mean, x.Cov()}, correction}
 }
