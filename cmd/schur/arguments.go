@@ -16,13 +16,14 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/source"
 	"github.com/schur/schur/cmd/schur/internal/table"
 	"github.com/schur/schur/internal/catalog"
+	"github.com/schur/schur/internal/npy"
 )
 
 // arguments are the arrays that a command line names. Their files stay open until Close.
 type arguments struct {
 	op       *catalog.Operation
 	settings *settings
-	arrays   map[string]*arrayfile.Array
+	arrays   map[string]*npy.Array
 	files    []io.Closer
 	paths    []string // of the files
 	notes    []string // what was assumed of them
@@ -118,7 +119,7 @@ func (a *arguments) assign(ctx context.Context, name, value string) (err error) 
 }
 
 // fromFile takes the file's only array, or the one that has the operand's name.
-func (a *arguments) fromFile(ctx context.Context, o catalog.Operand, path string) (*arrayfile.Array, error) {
+func (a *arguments) fromFile(ctx context.Context, o catalog.Operand, path string) (*npy.Array, error) {
 	dialect := a.settings.dialect
 	dialect.OneColumn = o.Axes.Rank() < 2
 	if !o.Is(catalog.Gaps) {
@@ -132,7 +133,7 @@ func (a *arguments) fromFile(ctx context.Context, o catalog.Operand, path string
 	if i := slices.IndexFunc(file.Others, func(other arrayfile.Other) bool { return other.Name == o.Name }); i >= 0 {
 		return nil, refuse("%s: %w", name, file.Others[i].Err)
 	}
-	i := slices.IndexFunc(file.Arrays, func(array *arrayfile.Array) bool { return array.Name == o.Name || len(file.Arrays) == 1 })
+	i := slices.IndexFunc(file.Arrays, func(array *npy.Array) bool { return array.Name == o.Name || len(file.Arrays) == 1 })
 	if i < 0 {
 		return nil, refuse("%s holds no array of that name", name)
 	}
@@ -150,7 +151,7 @@ func (a *arguments) fromFile(ctx context.Context, o catalog.Operand, path string
 }
 
 // squeeze lets a table's single row or column be a vector, and its single cell a number.
-func squeeze(shape arrayfile.Shape, rank int) arrayfile.Shape {
+func squeeze(shape npy.Shape, rank int) npy.Shape {
 	for len(shape) > rank && slices.Contains(shape, 1) {
 		axis := slices.Index(shape, 1)
 		shape = slices.Delete(shape, axis, axis+1)

@@ -8,6 +8,7 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/npy"
 )
 
 // A batch whose operands and results pass streamAbove bytes goes through in chunks of about chunkBytes.
@@ -95,7 +96,7 @@ func (in input) valueBytes(precision float64) float64 {
 func (in input) streams() bool { return in.Batched && in.array.Streams() }
 
 // collect takes a chunk's results, spooling them unless the chunk is the whole batch.
-func (o *outcome) collect(parts []*arrayfile.Array, whole bool) error {
+func (o *outcome) collect(parts []*npy.Array, whole bool) error {
 	if whole {
 		o.results = parts
 		return nil

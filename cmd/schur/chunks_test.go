@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/catalog"
+	"github.com/schur/schur/internal/npy"
 )
 
 // streamInChunksOf makes every batch stream, for the rest of the test.
@@ -26,7 +26,7 @@ func streamInChunksOf(t *testing.T, bytes float64) {
 // choleskyOf returns a problem whose operand has a shape, and no values.
 func choleskyOf(t *testing.T, repeat int, shape ...int) *problem {
 	t.Helper()
-	p, err := pose(catalog.Find("cholesky"), map[string]*arrayfile.Array{"a": arrayfile.New[float64]("a", shape, nil)}, nil, &settings{repeat: repeat})
+	p, err := pose(catalog.Find("cholesky"), map[string]*npy.Array{"a": npy.New[float64]("a", shape, nil)}, nil, &settings{repeat: repeat})
 	require.NoError(t, err)
 	return p
 }

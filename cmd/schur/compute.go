@@ -12,10 +12,10 @@ import (
 	"unsafe"
 
 	"github.com/schur/schur"
-	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/catalog"
+	"github.com/schur/schur/internal/npy"
 	"github.com/schur/schur/internal/run"
 )
 
@@ -88,24 +88,24 @@ func (c call[T]) solveChunk(ctx context.Context, first, count int, out *outcome)
 }
 
 // arrays returns the results of a chunk of count members, with status last.
-func (c call[T]) arrays(count int) ([]*arrayfile.Array, error) {
-	members := arrayfile.Shape{}
+func (c call[T]) arrays(count int) ([]*npy.Array, error) {
+	members := npy.Shape{}
 	if c.Batched() {
-		members = arrayfile.Shape{count}
+		members = npy.Shape{count}
 	}
-	var arrays []*arrayfile.Array
+	var arrays []*npy.Array
 	for _, r := range c.Results() {
 		shape, values := slices.Concat(members, c.Lengths.Shape(r.Axes)), c.Result(r.Name).Data()
 		switch {
 		case len(values) != shape.Size():
 			return nil, fmt.Errorf("the engine gave %d values for %s, whose shape is %v", len(values), r.Name, shape)
 		case r.Integer:
-			arrays = append(arrays, arrayfile.New(r.Name, shape, integers(values)))
+			arrays = append(arrays, npy.New(r.Name, shape, integers(values)))
 		default:
-			arrays = append(arrays, arrayfile.New(r.Name, shape, values))
+			arrays = append(arrays, npy.New(r.Name, shape, values))
 		}
 	}
-	return append(arrays, arrayfile.New("status", members, integers(c.Status()))), nil
+	return append(arrays, npy.New("status", members, integers(c.Status()))), nil
 }
 
 // integers converts whole numbers. The NaN of a failed member becomes 0.

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/schur/schur/cmd/schur/internal/arrayfile"
+	"github.com/schur/schur/internal/npy"
 )
 
 // compareEvidence remarks on a solve in which many matrices M meet one vector y. That is how models
@@ -19,12 +19,12 @@ func compareEvidence(ctx context.Context, p *problem, out *outcome) (string, err
 		return "", nil
 	}
 	y, x := make([]float64, data.Member.Size()), make([]float64, data.Member.Size())
-	if err := arrayfile.Read(ctx, data.array.Reader(), y); err != nil {
+	if err := npy.Read(ctx, data.array.Reader(), y); err != nil {
 		return "", err
 	}
 	logdet, sign := []float64{0}, []float64{1}
 	row := map[string][]float64{"x": x, "logdet": logdet, "sign": sign}
-	readers := map[string]*arrayfile.Reader{}
+	readers := map[string]*npy.Reader{}
 	for _, array := range out.results {
 		if row[array.Name] != nil {
 			readers[array.Name] = array.Reader()
@@ -34,7 +34,7 @@ func compareEvidence(ctx context.Context, p *problem, out *outcome) (string, err
 	best, highest, terms := -1, math.Inf(-1), ""
 	for member := range p.Count {
 		for name, reader := range readers {
-			if err := arrayfile.Read(ctx, reader, row[name]); err != nil {
+			if err := npy.Read(ctx, reader, row[name]); err != nil {
 				return "", err
 			}
 		}
@@ -59,7 +59,7 @@ func describeMember(ctx context.Context, p *problem, member int) (string, error)
 	for _, in := range p.inputs {
 		if in.Batched && in.Member.Size() == 1 {
 			values := make([]float64, p.Count)
-			if err := arrayfile.Read(ctx, in.array.Reader(), values); err != nil {
+			if err := npy.Read(ctx, in.array.Reader(), values); err != nil {
 				return "", err
 			}
 			text += fmt.Sprintf(" (%s %.5g)", in.Name, values[member])

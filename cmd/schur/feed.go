@@ -5,10 +5,10 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/npy"
 )
 
 // A feed supplies one operand for count members from first on. Chunks must come in order, and
@@ -53,8 +53,8 @@ type chunk[T engine.Float] struct {
 	err    error
 }
 
-func (c *chunk[T]) read(ctx context.Context, in input, reader *arrayfile.Reader) {
-	if err := arrayfile.Read(ctx, reader, c.values); err != nil {
+func (c *chunk[T]) read(ctx context.Context, in input, reader *npy.Reader) {
+	if err := npy.Read(ctx, reader, c.values); err != nil {
 		c.err = refuse("%s %w", in.Name, err)
 	}
 }

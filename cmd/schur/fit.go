@@ -11,12 +11,12 @@ import (
 
 	"github.com/schur/schur"
 	"github.com/schur/schur/cmd/schur/internal/chart"
-	"github.com/schur/schur/cmd/schur/internal/draft"
 	"github.com/schur/schur/cmd/schur/internal/panel"
 	"github.com/schur/schur/cmd/schur/internal/source"
 	"github.com/schur/schur/cmd/schur/internal/table"
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/internal/catalog"
+	"github.com/schur/schur/internal/draft"
 	"github.com/schur/schur/internal/fit"
 )
 

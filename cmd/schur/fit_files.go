@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/schur/schur/cmd/schur/internal/chart"
-	"github.com/schur/schur/cmd/schur/internal/draft"
 	"github.com/schur/schur/cmd/schur/internal/panel"
 	"github.com/schur/schur/cmd/schur/internal/source"
+	"github.com/schur/schur/internal/draft"
 )
 
 // A writer produces a file's content.

@@ -18,6 +18,7 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/cmd/schur/internal/table"
 	"github.com/schur/schur/internal/catalog"
+	"github.com/schur/schur/internal/npy"
 )
 
 const co2Models = "../../examples/co2-models.npz"
@@ -64,7 +65,7 @@ func invoke(t *testing.T, args ...string) transcript {
 
 // An array is held in memory, as tests compare it.
 type array struct {
-	shape  arrayfile.Shape
+	shape  npy.Shape
 	values []float64
 }
 
@@ -76,7 +77,7 @@ func readArrays(t *testing.T, path string) map[string]array {
 	arrays := map[string]array{}
 	for _, stored := range file.Arrays {
 		arrays[stored.Name] = array{stored.Shape, make([]float64, stored.Shape.Size())}
-		require.NoError(t, arrayfile.Read(t.Context(), stored.Reader(), arrays[stored.Name].values))
+		require.NoError(t, npy.Read(t.Context(), stored.Reader(), arrays[stored.Name].values))
 	}
 	return arrays
 }

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/catalog"
+	"github.com/schur/schur/internal/npy"
 )
 
 // newOperation makes a subcommand of an entry of the catalogue. Its help, its flags, its files and
@@ -77,12 +77,12 @@ type problem struct {
 // An input is an operand and its file.
 type input struct {
 	catalog.Input
-	array *arrayfile.Array
+	array *npy.Array
 }
 
 // pose checks that the arrays are the ones wanted, and fit each other.
-func pose(op *catalog.Operation, arrays map[string]*arrayfile.Array, values catalog.Values, s *settings) (*problem, error) {
-	shapes := map[string]arrayfile.Shape{}
+func pose(op *catalog.Operation, arrays map[string]*npy.Array, values catalog.Values, s *settings) (*problem, error) {
+	shapes := map[string]npy.Shape{}
 	for name, array := range arrays {
 		shapes[name] = array.Shape
 	}

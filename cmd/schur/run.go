@@ -10,12 +10,13 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/catalog"
+	"github.com/schur/schur/internal/npy"
 	"github.com/schur/schur/internal/run"
 )
 
 // An outcome is what came of a problem. Its results can be read until it is closed.
 type outcome struct {
-	results  []*arrayfile.Array // status is last
+	results  []*npy.Array // status is last
 	failures run.Digest
 	backend  string
 	path     engine.Path // Auto if the operation has no choice
@@ -36,7 +37,7 @@ func (o *outcome) Close() {
 // runOperation takes an operation from its command line to its output. Whatever can be refused without
 // reading the operands' values is refused first.
 func runOperation(cmd *cobra.Command, op *catalog.Operation, args []string, values catalog.Values, s *settings) error {
-	given := arguments{op: op, settings: s, arrays: map[string]*arrayfile.Array{}}
+	given := arguments{op: op, settings: s, arrays: map[string]*npy.Array{}}
 	defer given.Close()
 	if err := given.open(cmd.Context(), args); err != nil {
 		return err

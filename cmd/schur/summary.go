@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/npy"
 )
 
 // A result is shown up to this many rows and columns.
@@ -92,7 +92,7 @@ func describeSeconds(t float64) string {
 }
 
 // firstValues returns the top left corner of a result, as rows along its last axis.
-func firstValues(ctx context.Context, array *arrayfile.Array) ([][]string, error) {
+func firstValues(ctx context.Context, array *npy.Array) ([][]string, error) {
 	label, width := array.Name, 1
 	if len(array.Shape) > 0 {
 		label, width = label+array.Shape.String(), array.Shape[len(array.Shape)-1]
@@ -108,7 +108,7 @@ func firstValues(ctx context.Context, array *arrayfile.Array) ([][]string, error
 	row, reader := make([]float64, read), array.Reader()
 	var rows [][]string
 	for range min(height, shownRows) {
-		if err := arrayfile.Read(ctx, reader, row); err != nil {
+		if err := npy.Read(ctx, reader, row); err != nil {
 			return nil, err
 		}
 		cells := []string{label}

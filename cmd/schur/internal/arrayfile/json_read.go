@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/schur/schur/cmd/schur/internal/table"
+	"github.com/schur/schur/internal/npy"
 )
 
 // jsonParser reads nested lists of numbers into flat slices. It takes the bare NaN and Infinity
@@ -18,13 +19,13 @@ type jsonParser struct {
 	at   int
 
 	// The array being read.
-	shape Shape // -1 until a list on that axis has ended
-	rank  int   // -1 until a number is met
+	shape npy.Shape // -1 until a list on that axis has ended
+	rank  int       // -1 until a number is met
 	data  []float64
 }
 
 // Parse reads one array written as in JSON: a number, or nested lists of numbers.
-func Parse(name, text string) (*Array, error) {
+func Parse(name, text string) (*npy.Array, error) {
 	p := &jsonParser{text: text}
 	array, err := p.array(name)
 	return array, p.finish(err)
@@ -35,7 +36,7 @@ func (f *File) listJSON(text string) error {
 	p := &jsonParser{text: text}
 	if !p.take('{') {
 		array, err := Parse("", text)
-		f.Arrays = []*Array{array}
+		f.Arrays = []*npy.Array{array}
 		return err
 	}
 	return p.finish(p.entries(func(name string) error {
@@ -84,7 +85,7 @@ func (p *jsonParser) entries(value func(name string) error) error {
 // skip passes over a value of any kind: text, an object, or lists of any lengths.
 func (p *jsonParser) skip(depth int) (err error) {
 	switch {
-	case depth > maxAxes:
+	case depth > npy.MaxAxes:
 		return errTooDeep
 	case p.take('{'):
 		return p.entries(func(string) error { return p.skip(depth + 1) })
@@ -98,17 +99,17 @@ func (p *jsonParser) skip(depth int) (err error) {
 	return err
 }
 
-func (p *jsonParser) array(name string) (*Array, error) {
-	p.shape, p.rank, p.data = Shape{}, -1, nil
+func (p *jsonParser) array(name string) (*npy.Array, error) {
+	p.shape, p.rank, p.data = npy.Shape{}, -1, nil
 	if err := p.value(0); err != nil {
 		return nil, err
 	}
-	return New(name, p.shape, p.data), nil
+	return npy.New(name, p.shape, p.data), nil
 }
 
 var (
 	errUnevenDepth = errors.New("numbers and lists stand side by side; wanted rows of one length")
-	errTooDeep     = fmt.Errorf("lists are nested too deep; the limit is %d", maxAxes)
+	errTooDeep     = fmt.Errorf("lists are nested too deep; the limit is %d", npy.MaxAxes)
 )
 
 func (p *jsonParser) value(axis int) error {
@@ -131,7 +132,7 @@ func (p *jsonParser) value(axis int) error {
 	switch axis {
 	case p.rank:
 		return errUnevenDepth
-	case maxAxes:
+	case npy.MaxAxes:
 		return errTooDeep
 	case len(p.shape):
 		p.shape = append(p.shape, -1)

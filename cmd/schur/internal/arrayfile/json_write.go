@@ -7,11 +7,14 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
+
+	"github.com/schur/schur/internal/npy"
 )
 
 // WriteJSON writes the arrays as one object of nested lists, an array to a line. Each number is the
 // shortest that reads back exactly; NaN is null and the infinities are "inf" and "-inf".
-func WriteJSON(ctx context.Context, w io.Writer, arrays []*Array) error {
+func WriteJSON(ctx context.Context, w io.Writer, arrays []*npy.Array) error {
 	out := bufio.NewWriter(w) // keeps its first error for Flush
 	_ = out.WriteByte('{')
 	for i, array := range arrays {
@@ -23,7 +26,7 @@ func WriteJSON(ctx context.Context, w io.Writer, arrays []*Array) error {
 			return err
 		}
 		_, _ = out.WriteString("\n  " + string(name) + ": ")
-		lists := jsonLists{out: out, values: array.Reader()}
+		lists := jsonLists{out: out, values: array.Reader(), stored: array.Type()}
 		if err := lists.write(ctx, array.Shape); err != nil {
 			return err
 		}
@@ -35,11 +38,12 @@ func WriteJSON(ctx context.Context, w io.Writer, arrays []*Array) error {
 // jsonLists writes one array's values as they are read.
 type jsonLists struct {
 	out            *bufio.Writer
-	values         *Reader
+	values         *npy.Reader
+	stored         string // their type
 	block, pending []float64
 }
 
-func (l *jsonLists) write(ctx context.Context, shape Shape) error {
+func (l *jsonLists) write(ctx context.Context, shape npy.Shape) error {
 	if len(shape) == 0 {
 		return l.writeNumber(ctx)
 	}
@@ -58,19 +62,19 @@ func (l *jsonLists) write(ctx context.Context, shape Shape) error {
 func (l *jsonLists) writeNumber(ctx context.Context) error {
 	if len(l.pending) == 0 {
 		if l.block == nil {
-			l.block = make([]float64, min(blockValues, l.values.left))
+			l.block = make([]float64, min(npy.BlockValues, l.values.Left()))
 		}
-		l.pending = l.block[:min(len(l.block), l.values.left)]
-		if err := Read(ctx, l.values, l.pending); err != nil {
+		l.pending = l.block[:min(len(l.block), l.values.Left())]
+		if err := npy.Read(ctx, l.values, l.pending); err != nil {
 			return err
 		}
 	}
-	_, err := l.out.Write(appendJSONNumber(l.out.AvailableBuffer(), l.pending[0], l.values.array.element))
+	_, err := l.out.Write(appendJSONNumber(l.out.AvailableBuffer(), l.pending[0], l.stored))
 	l.pending = l.pending[1:]
 	return err
 }
 
-func appendJSONNumber(text []byte, value float64, stored element) []byte {
+func appendJSONNumber(text []byte, value float64, stored string) []byte {
 	switch {
 	case math.IsNaN(value):
 		return append(text, "null"...)
@@ -78,9 +82,11 @@ func appendJSONNumber(text []byte, value float64, stored element) []byte {
 		return append(text, `"inf"`...)
 	case math.IsInf(value, -1):
 		return append(text, `"-inf"`...)
-	case stored.kind != 'f':
-		return strconv.AppendFloat(text, value, 'f', 0, 64)
+	case stored == "float64":
+		return strconv.AppendFloat(text, value, 'g', -1, 64)
+	case strings.HasPrefix(stored, "float"):
+		return strconv.AppendFloat(text, value, 'g', -1, 32)
 	default:
-		return strconv.AppendFloat(text, value, 'g', -1, max(32, 8*stored.size))
+		return strconv.AppendFloat(text, value, 'f', 0, 64)
 	}
 }

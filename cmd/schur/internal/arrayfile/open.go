@@ -1,3 +1,4 @@
+// Package arrayfile reads and writes named arrays as .npy, .npz, .json and .csv files.
 package arrayfile
 
 import (
@@ -11,9 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schur/schur/cmd/schur/internal/draft"
 	"github.com/schur/schur/cmd/schur/internal/source"
 	"github.com/schur/schur/cmd/schur/internal/table"
+	"github.com/schur/schur/internal/draft"
+	"github.com/schur/schur/internal/npy"
 )
 
 // maxArrays bounds the arrays in one file.
@@ -22,7 +24,7 @@ const maxArrays = 1000
 // File is an open file of arrays, which can be read until it is closed.
 type File struct {
 	// Arrays are in the file's order. The one array of a .npy, a table or a JSON list has no name.
-	Arrays []*Array
+	Arrays []*npy.Array
 	// Others are the entries that are not arrays of real numbers. They are a fault only if they are wanted.
 	Others []Other
 	// IsTable says that the one array is a table's, and has two axes whatever it holds.
@@ -92,22 +94,19 @@ func (f *File) list(extension string, dialect table.Dialect) error {
 	case extension != "" && content != nil:
 		return errors.New("is of an unknown kind; wanted a name that ends in .npz, .npy, .json or .csv")
 	}
-	switch start, err := stream.Peek(len(npyMagic)); {
+	switch start, err := stream.Peek(len(npy.Magic)); {
 	case len(start) == 0 && errors.Is(err, io.EOF):
 		return errors.New("is empty")
-	case string(start) == npyMagic:
+	case string(start) == npy.Magic:
 		return f.listBinary(".npy", content, stream)
-	case zipStart.Match(start):
+	case npy.IsArchive(start):
 		return f.listBinary(".npz", content, stream)
 	}
 	return f.listText(stream, dialect, jsonStart.MatchString)
 }
 
-var (
-	zipStart = regexp.MustCompile("^PK(?:\x03\x04|\x05\x06)")
-	// jsonStart does not match a header such as [mm].
-	jsonStart = regexp.MustCompile(`^\s*(?:\{|\[\s*(?:[^\pL\s]|null|NaN|Infinity|true|false))`)
-)
+// jsonStart does not match a header such as [mm].
+var jsonStart = regexp.MustCompile(`^\s*(?:\{|\[\s*(?:[^\pL\s]|null|NaN|Infinity|true|false))`)
 
 // randomAccess returns what is left to read of a plain file, and nil for a pipe.
 func randomAccess(file *os.File, info os.FileInfo) (*io.SectionReader, error) {
@@ -121,9 +120,9 @@ func randomAccess(file *os.File, info os.FileInfo) (*io.SectionReader, error) {
 // listBinary lists the arrays of content or, if there is none, of a copy of the stream.
 func (f *File) listBinary(extension string, content *io.SectionReader, stream *bufio.Reader) (err error) {
 	if content == nil {
-		copyStream := copyNPY
+		copyStream := npy.Copy
 		if extension == ".npz" {
-			copyStream = copyNPZ
+			copyStream = npy.CopyArchive
 		}
 		if content, err = f.spill(stream, copyStream); err != nil {
 			return err
@@ -132,11 +131,24 @@ func (f *File) listBinary(extension string, content *io.SectionReader, stream *b
 	if extension == ".npz" {
 		return f.listNPZ(content, content.Size())
 	}
-	array, err := openNPY("", content.Size(), func() (io.Reader, error) {
+	array, err := npy.Open("", content.Size(), func() (io.Reader, error) {
 		return io.NewSectionReader(content, 0, content.Size()), nil
 	})
-	f.Arrays = []*Array{array}
+	f.Arrays = []*npy.Array{array}
 	return err
+}
+
+func (f *File) listNPZ(content io.ReaderAt, size int64) error {
+	entries, err := npy.ReadArchive(content, size)
+	if err != nil {
+		return err
+	}
+	for entry := range entries {
+		if err := f.add(entry.Name, entry.Array, entry.Err); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // spill copies a stream to a scratch file, so that a batch larger than memory can come down a pipe.
@@ -171,14 +183,14 @@ func (f *File) listText(r io.Reader, dialect table.Dialect, isJSON func(text str
 	if err != nil {
 		return err
 	}
-	f.Arrays, f.IsTable, f.Notes = []*Array{New("", Shape{len(t.Rows), len(values) / len(t.Rows)}, values)}, true, t.Notes
+	f.Arrays, f.IsTable, f.Notes = []*npy.Array{npy.New("", npy.Shape{len(t.Rows), len(values) / len(t.Rows)}, values)}, true, t.Notes
 	return nil
 }
 
 // add records an entry whose name must be new: an array, or else the reason why it is none.
-func (f *File) add(name string, array *Array, reason error) error {
+func (f *File) add(name string, array *npy.Array, reason error) error {
 	switch {
-	case slices.ContainsFunc(f.Arrays, func(a *Array) bool { return a.Name == name }),
+	case slices.ContainsFunc(f.Arrays, func(a *npy.Array) bool { return a.Name == name }),
 		slices.ContainsFunc(f.Others, func(o Other) bool { return o.Name == name }):
 		return fmt.Errorf("holds two arrays named %q", name)
 	case len(f.Arrays)+len(f.Others) == maxArrays:

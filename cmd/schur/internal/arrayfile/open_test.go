@@ -13,7 +13,7 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/table"
 )
 
-var oneTwoThree = npy("'|u1'", "False", "(3,)", []byte{1, 2, 3})
+var oneTwoThree = npyFile("'|u1'", "False", "(3,)", []byte{1, 2, 3})
 
 // archive zips pairs of a name and its content.
 func archive(t *testing.T, pairs ...string) []byte {
@@ -32,11 +32,11 @@ func archive(t *testing.T, pairs ...string) []byte {
 
 func TestAnEntryOfAnotherKindLeavesTheRest(t *testing.T) {
 	files := map[string][]byte{
-		"text.npz":    archive(t, "other.npy", string(npy("'<U1'", "False", "(1,)", []byte("a\x00\x00\x00"))), "a.npy", string(oneTwoThree)),
-		"objects.npz": archive(t, "other.npy", string(npy("'|O'", "False", "()", []byte("pickle"))), "a.npy", string(oneTwoThree)),
-		"dates.npz":   archive(t, "other.npy", string(npy("'<M8[D]'", "False", "(1,)", make([]byte, 8))), "a.npy", string(oneTwoThree)),
-		"complex.npz": archive(t, "other.npy", string(npy("'<c8'", "False", "(1,)", make([]byte, 8))), "a.npy", string(oneTwoThree)),
-		"records.npz": archive(t, "other.npy", string(npy("[('k', '|u1')]", "False", "(1,)", []byte{0})), "a.npy", string(oneTwoThree)),
+		"text.npz":    archive(t, "other.npy", string(npyFile("'<U1'", "False", "(1,)", []byte("a\x00\x00\x00"))), "a.npy", string(oneTwoThree)),
+		"objects.npz": archive(t, "other.npy", string(npyFile("'|O'", "False", "()", []byte("pickle"))), "a.npy", string(oneTwoThree)),
+		"dates.npz":   archive(t, "other.npy", string(npyFile("'<M8[D]'", "False", "(1,)", make([]byte, 8))), "a.npy", string(oneTwoThree)),
+		"complex.npz": archive(t, "other.npy", string(npyFile("'<c8'", "False", "(1,)", make([]byte, 8))), "a.npy", string(oneTwoThree)),
+		"records.npz": archive(t, "other.npy", string(npyFile("[('k', '|u1')]", "False", "(1,)", []byte{0})), "a.npy", string(oneTwoThree)),
 		"readme.npz":  archive(t, "other", "no array", "a.npy", string(oneTwoThree)),
 		"text.json":   []byte(`{"other": ["x", "y]"], "a": [1, 2, 3]}`),
 		"nested.json": []byte(`{"a": [1, 2, 3], "other": {"k": [[1], [2, 3]], "on": true}}`),

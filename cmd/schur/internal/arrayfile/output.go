@@ -5,7 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/schur/schur/cmd/schur/internal/draft"
+	"github.com/schur/schur/internal/draft"
+	"github.com/schur/schur/internal/npy"
 )
 
 // Output is a .npz or .json file that appears whole or not at all.
@@ -29,12 +30,12 @@ func Create(path string) (*Output, error) {
 }
 
 // Commit writes the arrays and puts the file in place. If it fails, an earlier file is as it was.
-func (o *Output) Commit(ctx context.Context, arrays []*Array) error {
+func (o *Output) Commit(ctx context.Context, arrays []*npy.Array) error {
 	err := o.Fill(ctx, func(w io.Writer) error {
 		if o.json {
 			return WriteJSON(ctx, w, arrays)
 		}
-		return writeNPZ(w, arrays)
+		return npy.WriteArchive(w, arrays)
 	})
 	if err != nil {
 		return err

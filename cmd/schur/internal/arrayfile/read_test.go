@@ -18,16 +18,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/cmd/schur/internal/table"
+	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/npy"
 )
 
-func load[T Float](t *testing.T, a *Array) []T {
+func load[T npy.Float](t *testing.T, a *npy.Array) []T {
 	t.Helper()
 	values := make([]T, a.Shape.Size())
-	require.NoError(t, Read(t.Context(), a.Reader(), values))
+	require.NoError(t, npy.Read(t.Context(), a.Reader(), values))
 	return values
 }
 
-func open(t *testing.T, path string) []*Array {
+func open(t *testing.T, path string) []*npy.Array {
 	t.Helper()
 	file, err := Open(path, table.Dialect{})
 	require.NoError(t, err)
@@ -42,7 +44,7 @@ func save(t *testing.T, name string, content []byte) string {
 	return path
 }
 
-func counting[T Float](from T, n int) []T {
+func counting[T npy.Float](from T, n int) []T {
 	values := make([]T, n)
 	for i := range values {
 		values[i] = from + T(i)
@@ -50,9 +52,9 @@ func counting[T Float](from T, n int) []T {
 	return values
 }
 
-func npy(descr, order, shape string, payload []byte) []byte {
+func npyFile(descr, order, shape string, payload []byte) []byte {
 	header := "{'descr': " + descr + ", 'fortran_order': " + order + ", 'shape': " + shape + ", }\n"
-	return slices.Concat(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))), []byte(header), payload)
+	return slices.Concat(binary.LittleEndian.AppendUint16([]byte(npy.Magic+"\x01\x00"), uint16(len(header))), []byte(header), payload)
 }
 
 // deflated returns an archive of one entry that claims the given size, and a checksum of 1.
@@ -80,17 +82,17 @@ func TestReadsWhatNumPyWrites(t *testing.T) {
 	t.Run("float32", readsWhatNumPyWrites[float32])
 }
 
-func readsWhatNumPyWrites[T Float](t *testing.T) {
+func readsWhatNumPyWrites[T npy.Float](t *testing.T) {
 	want := map[string]struct {
-		shape  Shape
+		shape  npy.Shape
 		values []T
 	}{
-		"signed":   {Shape{2, 3, 4}, counting[T](-12, 24)},
-		"unsigned": {Shape{2, 3, 4}, counting[T](200, 24)},
-		"bool":     {Shape{2}, []T{1, 0}},
-		"half":     {Shape{4}, []T{0x1p-24, 65504, T(math.Inf(-1)), 0.333251953125}},
-		"scalar":   {Shape{}, []T{2.5}},
-		"empty":    {Shape{0, 3}, []T{}},
+		"signed":   {npy.Shape{2, 3, 4}, counting[T](-12, 24)},
+		"unsigned": {npy.Shape{2, 3, 4}, counting[T](200, 24)},
+		"bool":     {npy.Shape{2}, []T{1, 0}},
+		"half":     {npy.Shape{4}, []T{0x1p-24, 65504, T(math.Inf(-1)), 0.333251953125}},
+		"scalar":   {npy.Shape{}, []T{2.5}},
+		"empty":    {npy.Shape{0, 3}, []T{}},
 	}
 	arrays := open(t, "testdata/numpy.npz")
 	require.Len(t, arrays, 27)
@@ -103,7 +105,7 @@ func readsWhatNumPyWrites[T Float](t *testing.T) {
 
 func TestEpsilonIsThatOfTheStoredType(t *testing.T) {
 	for descr, want := range map[string]float64{"'<f2'": 0x1p-10, "'>f4'": 0x1p-23, "'<f8'": 0x1p-52, "'<i4'": 0, "'<u2'": 0, "'|b1'": 0} {
-		assert.InDelta(t, want, open(t, save(t, "a.npy", npy(descr, "False", "(0,)", nil)))[0].Epsilon(), 0, descr)
+		assert.InDelta(t, want, open(t, save(t, "a.npy", npyFile(descr, "False", "(0,)", nil)))[0].Epsilon(), 0, descr)
 	}
 	assert.InDelta(t, 0x1p-52, open(t, save(t, "a.csv", []byte("1\n")))[0].Epsilon(), 0)
 }
@@ -114,26 +116,15 @@ func TestFortranOrderAcrossBlocks(t *testing.T) {
 	for i := range stored {
 		stored[i] = float64(i%rows*columns + i/rows)
 	}
-	array := open(t, save(t, "a.npy", npy("'=f8'", "True", "(301L, 257L)", bytesOf(stored))))[0]
+	array := open(t, save(t, "a.npy", npyFile("'=f8'", "True", "(301L, 257L)", memory.Bytes(stored))))[0]
 	assert.Equal(t, counting(0.0, len(stored)), load[float64](t, array))
 	assert.False(t, array.Streams())
-	assert.ErrorContains(t, Read(t.Context(), array.Reader(), stored[:columns]), "Fortran")
-}
-
-func TestReadsInParts(t *testing.T) {
-	want := counting[float32](0, 3*blockValues)
-	reader := New("a", Shape{len(want)}, counting(0.0, len(want))).Reader()
-	got := make([]float32, len(want))
-	for part := range slices.Chunk(got, blockValues+7) {
-		require.NoError(t, Read(t.Context(), reader, part))
-	}
-	assert.Equal(t, want, got)
-	assert.ErrorIs(t, Read(t.Context(), reader, got[:1]), io.ErrUnexpectedEOF)
+	assert.ErrorContains(t, npy.Read(t.Context(), array.Reader(), stored[:columns]), "Fortran")
 }
 
 func TestLoadsWithoutACopy(t *testing.T) {
 	const size = 32 << 20
-	array := open(t, save(t, "a.npy", npy("'<f8'", "False", "(4194304,)", make([]byte, size))))[0]
+	array := open(t, save(t, "a.npy", npyFile("'<f8'", "False", "(4194304,)", make([]byte, size))))[0]
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	load[float64](t, array)
@@ -150,13 +141,13 @@ func TestJSON(t *testing.T) {
 	for _, gap := range load[float64](t, arrays[1]) {
 		assert.True(t, math.IsNaN(gap))
 	}
-	for i, want := range []Shape{{2, 2}, {2}, {}, {2, 0}} {
+	for i, want := range []npy.Shape{{2, 2}, {2}, {}, {2, 0}} {
 		assert.Equal(t, want, arrays[i].Shape)
 	}
 }
 
 func TestRefusedOnOpening(t *testing.T) {
-	huge := npy("'<f8'", "False", "(1000000000000,)", nil)
+	huge := npyFile("'<f8'", "False", "(1000000000000,)", nil)
 	for _, c := range []struct {
 		name    string
 		content []byte
@@ -164,17 +155,17 @@ func TestRefusedOnOpening(t *testing.T) {
 	}{
 		{"a.xlsx", nil, "unknown kind"},
 		{"a.npy", []byte("1,2,3,4,5"), "not a .npy"},
-		{"a.npy", []byte(npyMagic + "\x02\x00\xff\xff\xff\xff"), "header of 4294967295 bytes"},
-		{"a.npy", []byte(npyMagic + "\x09\x00"), "format 9"},
+		{"a.npy", []byte(npy.Magic + "\x02\x00\xff\xff\xff\xff"), "header of 4294967295 bytes"},
+		{"a.npy", []byte(npy.Magic + "\x09\x00"), "format 9"},
 		{"a.npy", huge[:20], "cut short"},
 		{"a.npy", huge, "promises [1000000000000] values of 8 bytes, but 0 bytes follow"},
-		{"a.npy", npy("'<f8'", "False", "(4294967296, 4294967296)", nil), "promises"},
-		{"a.npy", npy("'<f8'", "False", "(1,)", make([]byte, 16)), "16 bytes follow"},
-		{"a.npy", npy("'<f8'", "False", "(-1,)", nil), "damaged header"},
-		{"a.npy", npy("'<f8'", "False", "(1000000000000, 0, 0)", nil), "is empty, yet claims"},
-		{"a.npy", npy("'<c16'", "False", "()", nil), `dtype "<c16"`},
-		{"a.npy", npy("'|O'", "False", "()", nil), `dtype "|O"`},
-		{"a.npy", npy("[('x', '<f8')]", "False", "()", nil), "records"},
+		{"a.npy", npyFile("'<f8'", "False", "(4294967296, 4294967296)", nil), "promises"},
+		{"a.npy", npyFile("'<f8'", "False", "(1,)", make([]byte, 16)), "16 bytes follow"},
+		{"a.npy", npyFile("'<f8'", "False", "(-1,)", nil), "damaged header"},
+		{"a.npy", npyFile("'<f8'", "False", "(1000000000000, 0, 0)", nil), "is empty, yet claims"},
+		{"a.npy", npyFile("'<c16'", "False", "()", nil), `dtype "<c16"`},
+		{"a.npy", npyFile("'|O'", "False", "()", nil), `dtype "|O"`},
+		{"a.npy", npyFile("[('x', '<f8')]", "False", "()", nil), "records"},
 		{"a.npz", huge, "not a whole .npz"},
 		{"a.npz", deflated(t, huge, len(huge)+8e12), "more than the archive can hold"},
 		{"a.npz", deflated(t, huge, len(huge)), `array "a" is cut short`},
@@ -195,22 +186,22 @@ func TestRefusedOnOpening(t *testing.T) {
 }
 
 func TestRefusedOnReading(t *testing.T) {
-	honest := npy("'<f8'", "False", "(8192,)", make([]byte, 8*8192))
+	honest := npyFile("'<f8'", "False", "(8192,)", make([]byte, 8*8192))
 	for cause, content := range map[error][]byte{
 		zip.ErrChecksum:     honest,
 		zip.ErrFormat:       append(slices.Clone(honest), make([]byte, 1<<20)...), // inflates past its size
 		io.ErrUnexpectedEOF: honest[:len(honest)-8],
 	} {
 		array := open(t, save(t, "a.npz", deflated(t, content, len(honest))))[0]
-		assert.ErrorIs(t, Read(t.Context(), array.Reader(), make([]float64, 8192)), cause)
+		assert.ErrorIs(t, npy.Read(t.Context(), array.Reader(), make([]float64, 8192)), cause)
 	}
 }
 
 func FuzzNPY(f *testing.F) {
-	f.Add(npy("'>i2'", "True", "(2, 3)", make([]byte, 12)))
-	f.Add(npy("'<f2'", "False", "()", make([]byte, 2)))
+	f.Add(npyFile("'>i2'", "True", "(2, 3)", make([]byte, 12)))
+	f.Add(npyFile("'<f2'", "False", "()", make([]byte, 2)))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		array, err := openNPY("", int64(len(content)), func() (io.Reader, error) { return bytes.NewReader(content), nil })
+		array, err := npy.Open("", int64(len(content)), func() (io.Reader, error) { return bytes.NewReader(content), nil })
 		if err == nil {
 			require.Less(t, array.Shape.Size(), len(content))
 			load[float32](t, array)
@@ -219,14 +210,14 @@ func FuzzNPY(f *testing.F) {
 }
 
 func FuzzNPZ(f *testing.F) {
-	content := npy("'<f4'", "False", "(3,)", make([]byte, 12))
+	content := npyFile("'<f4'", "False", "(3,)", make([]byte, 12))
 	f.Add(deflated(f, content, len(content)))
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		var file File
 		_ = file.listNPZ(bytes.NewReader(archive), int64(len(archive)))
 		for _, array := range file.Arrays {
-			require.Less(t, array.Shape.Size(), maxInflation*len(archive))
-			if err := Read(t.Context(), array.Reader(), make([]float32, array.Shape.Size())); err != nil {
+			require.Less(t, array.Shape.Size(), 1032*len(archive), "the most that deflate expands")
+			if err := npy.Read(t.Context(), array.Reader(), make([]float32, array.Shape.Size())); err != nil {
 				require.ErrorContains(t, err, "cut short or damaged")
 			}
 		}
@@ -242,9 +233,7 @@ func FuzzJSON(f *testing.F) {
 			return
 		}
 		for _, array := range file.Arrays {
-			payload, err := array.payload()
-			require.NoError(t, err)
-			size, err := io.Copy(io.Discard, payload)
+			size, err := array.WriteTo(io.Discard)
 			require.NoError(t, err)
 			require.EqualValues(t, 8*array.Shape.Size(), size)
 		}

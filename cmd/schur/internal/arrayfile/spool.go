@@ -7,14 +7,15 @@ import (
 	"math"
 	"os"
 
-	"github.com/schur/schur/cmd/schur/internal/draft"
+	"github.com/schur/schur/internal/draft"
+	"github.com/schur/schur/internal/npy"
 )
 
 // Spool gathers an array that is too large for memory in a scratch file, a part at a time.
 type Spool struct {
 	name  string // for errors
 	file  *os.File
-	array Array
+	array npy.Array
 }
 
 // NewSpool starts an empty spool in dir. The caller must Close it.
@@ -23,11 +24,7 @@ func NewSpool(dir string) (*Spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Spool{name: name, file: file}
-	s.array.payload = func() (io.Reader, error) {
-		return bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 1<<20), nil
-	}
-	return s, nil
+	return &Spool{name: name, file: file}, nil
 }
 
 // newScratch returns an empty file in dir, for draft.Discard to remove, and what errors call it.
@@ -41,21 +38,19 @@ func newScratch(dir string) (file *os.File, name string, err error) {
 }
 
 // Append adds a part along the first axis. Parts agree in everything but that axis's length.
-func (s *Spool) Append(part *Array) error {
+func (s *Spool) Append(part *npy.Array) error {
 	if s.array.Shape == nil {
-		s.array.Name, s.array.element = part.Name, part.element
-		s.array.Shape = append(Shape{0}, part.Shape[1:]...)
+		s.array = *part.WithPayload(append(npy.Shape{0}, part.Shape[1:]...), func() (io.Reader, error) {
+			return bufio.NewReaderSize(io.NewSectionReader(s.file, 0, math.MaxInt64), 1<<20), nil
+		})
 	}
 	s.array.Shape[0] += part.Shape[0]
-	payload, err := part.payload()
-	if err == nil {
-		_, err = io.Copy(s.file, payload)
-	}
+	_, err := part.WriteTo(s.file)
 	return draft.Named(s.name, err)
 }
 
 // Array returns all the parts as one array, which can be read until the spool is closed.
-func (s *Spool) Array() *Array { return &s.array }
+func (s *Spool) Array() *npy.Array { return &s.array }
 
 // Close removes the scratch file.
 func (s *Spool) Close() { draft.Discard(s.file) }

@@ -1,7 +1,6 @@
 package arrayfile
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"math"
@@ -14,9 +13,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/internal/npy"
 )
 
-func commit(ctx context.Context, t *testing.T, path string, arrays ...*Array) error {
+func commit(ctx context.Context, t *testing.T, path string, arrays ...*npy.Array) error {
 	t.Helper()
 	output, err := Create(path)
 	require.NoError(t, err)
@@ -25,11 +26,11 @@ func commit(ctx context.Context, t *testing.T, path string, arrays ...*Array) er
 }
 
 func TestRoundTrip(t *testing.T) {
-	arrays := []*Array{
-		New("x", Shape{3, blockValues / 2}, counting(1.0/3, 3*blockValues/2)),
-		New("narrow", Shape{2}, []float32{0.5, float32(math.Inf(-1))}),
-		New("status", Shape{}, []int32{3}),
-		New[float64]("none", Shape{2, 0}, nil),
+	arrays := []*npy.Array{
+		npy.New("x", npy.Shape{3, npy.BlockValues / 2}, counting(1.0/3, 3*npy.BlockValues/2)),
+		npy.New("narrow", npy.Shape{2}, []float32{0.5, float32(math.Inf(-1))}),
+		npy.New("status", npy.Shape{}, []int32{3}),
+		npy.New[float64]("none", npy.Shape{2, 0}, nil),
 	}
 	for _, name := range []string{"out.npz", "out.json"} {
 		path := filepath.Join(t.TempDir(), name)
@@ -44,18 +45,11 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-func TestNPYHeaderIsNumPys(t *testing.T) {
-	var file bytes.Buffer
-	require.NoError(t, writeNPY(&file, New("", Shape{1}, []int32{7})))
-	header := "{'descr': '<i4', 'fortran_order': False, 'shape': (1,), }"
-	assert.Equal(t, npyMagic+"\x01\x00\x76\x00"+header+strings.Repeat(" ", 117-len(header))+"\n\x07\x00\x00\x00", file.String())
-}
-
 func TestJSONSpelling(t *testing.T) {
 	var text strings.Builder
-	require.NoError(t, WriteJSON(t.Context(), &text, []*Array{
-		New("x", Shape{2, 2}, []float32{0.1, float32(math.NaN()), float32(math.Inf(1)), 1e30}),
-		New("observed", Shape{}, []int32{1e9}),
+	require.NoError(t, WriteJSON(t.Context(), &text, []*npy.Array{
+		npy.New("x", npy.Shape{2, 2}, []float32{0.1, float32(math.NaN()), float32(math.Inf(1)), 1e30}),
+		npy.New("observed", npy.Shape{}, []int32{1e9}),
 	}))
 	assert.Equal(t, "{\n  \"x\": [[0.1, null], [\"inf\", 1e+30]],\n  \"observed\": 1000000000\n}\n", text.String())
 }
@@ -63,8 +57,8 @@ func TestJSONSpelling(t *testing.T) {
 func TestFailureLeavesTheEarlierFile(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	good, bad := New("good", Shape{1}, []float64{1}), New("bad", Shape{1}, []float64{1})
-	bad.payload = func() (io.Reader, error) { return iotest.ErrReader(syscall.EIO), nil }
+	good := npy.New("good", npy.Shape{1}, []float64{1})
+	bad := good.WithPayload(good.Shape, func() (io.Reader, error) { return iotest.ErrReader(syscall.EIO), nil })
 	for _, name := range []string{"out.npz", "out.json"} {
 		path := save(t, name, []byte("earlier"))
 		require.ErrorIs(t, commit(cancelled, t, path, good), context.Canceled)
@@ -82,9 +76,9 @@ func TestSpoolJoinsParts(t *testing.T) {
 	dir := t.TempDir()
 	spool, err := NewSpool(dir)
 	require.NoError(t, err)
-	require.NoError(t, spool.Append(New("x", Shape{2, 3}, counting(0.0, 6))))
-	require.NoError(t, spool.Append(New("x", Shape{1, 3}, counting(6.0, 3))))
-	assert.Equal(t, Shape{3, 3}, spool.Array().Shape)
+	require.NoError(t, spool.Append(npy.New("x", npy.Shape{2, 3}, counting(0.0, 6))))
+	require.NoError(t, spool.Append(npy.New("x", npy.Shape{1, 3}, counting(6.0, 3))))
+	assert.Equal(t, npy.Shape{3, 3}, spool.Array().Shape)
 	assert.Equal(t, counting(0.0, 9), load[float64](t, spool.Array()))
 	spool.Close()
 	left, err := os.ReadDir(dir)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/cmd/schur/internal/bench"
+	"github.com/schur/schur/internal/npy"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/testkit/workload"
 )
@@ -122,13 +123,13 @@ func (m Meeting) contender(name string, p *workload.Problem, runner bench.Runner
 
 // save writes each operand as [count, rows, cols] or, if it is shared, as [rows, cols].
 func save(ctx context.Context, p *workload.Problem, path string) error {
-	var arrays []*arrayfile.Array
+	var arrays []*npy.Array
 	for _, a := range p.Operands {
-		shape := arrayfile.Shape{p.Count, a.Rows, a.Cols}
+		shape := npy.Shape{p.Count, a.Rows, a.Cols}
 		if a.Shared {
 			shape = shape[1:]
 		}
-		arrays = append(arrays, arrayfile.New(a.Name, shape, a.Data))
+		arrays = append(arrays, npy.New(a.Name, shape, a.Data))
 	}
 	file, err := arrayfile.Create(path)
 	if err != nil {

@@ -1,4 +1,4 @@
-package arrayfile
+package npy
 
 import (
 	"bufio"
@@ -12,8 +12,10 @@ import (
 	"strings"
 )
 
+// Magic starts every .npy file.
+const Magic = "\x93NUMPY"
+
 const (
-	npyMagic     = "\x93NUMPY"
 	maxNPYHeader = 1 << 16
 	// maxEmptySpan bounds the other axes of an array that has one of length 0, as the file's size cannot.
 	maxEmptySpan = 1 << 28
@@ -26,8 +28,8 @@ var (
 	shapeEntry = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
 )
 
-// openNPY reads the header of the size bytes that open yields, and holds it to that size.
-func openNPY(name string, size int64, open func() (io.Reader, error)) (*Array, error) {
+// Open reads the header of the size bytes that open yields, and holds it to that size.
+func Open(name string, size int64, open func() (io.Reader, error)) (*Array, error) {
 	r, err := open()
 	if err != nil {
 		return nil, err
@@ -55,8 +57,8 @@ func openNPY(name string, size int64, open func() (io.Reader, error)) (*Array, e
 	return array, nil
 }
 
-// copyNPY copies a stream no further than its header promises, so that an endless one fills no disk.
-func copyNPY(w io.Writer, stream *bufio.Reader) error {
+// Copy copies a stream no further than its header promises, so that an endless one fills no disk.
+func Copy(w io.Writer, stream *bufio.Reader) error {
 	header, _, err := readNPYHeader(io.TeeReader(stream, w))
 	if err != nil {
 		return err
@@ -79,13 +81,13 @@ func (a *Array) bytes() int64 { return int64(append(Shape{a.element.size}, a.Sha
 
 // readNPYHeader returns the header's text and the offset of the values.
 func readNPYHeader(r io.Reader) (header string, start int64, err error) {
-	var lead [len(npyMagic) + 2]byte
-	if _, err := io.ReadFull(r, lead[:]); err != nil || string(lead[:len(npyMagic)]) != npyMagic {
+	var lead [len(Magic) + 2]byte
+	if _, err := io.ReadFull(r, lead[:]); err != nil || string(lead[:len(Magic)]) != Magic {
 		return "", 0, errors.New("is not a .npy array as numpy.save writes it")
 	}
 	var field [4]byte
 	width := len(field)
-	switch version := lead[len(npyMagic)]; version {
+	switch version := lead[len(Magic)]; version {
 	case 1:
 		width = 2
 	case 2, 3:
@@ -127,8 +129,8 @@ func parseNPYHeader(header string) (*Array, error) {
 		}
 		shape = append(shape, length)
 	}
-	if len(shape) > maxAxes {
-		return nil, fmt.Errorf("has %d axes; the limit is %d", len(shape), maxAxes)
+	if len(shape) > MaxAxes {
+		return nil, fmt.Errorf("has %d axes; the limit is %d", len(shape), MaxAxes)
 	}
 	if full := slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 0 }); shape.Size() == 0 && full.Size() > maxEmptySpan {
 		return nil, fmt.Errorf("is empty, yet claims the shape %v", shape)
@@ -145,16 +147,13 @@ func writeNPY(w io.Writer, a *Array) error {
 	if a.fortran {
 		order = "True"
 	}
-	const lead = npyMagic + "\x01\x00"
+	const lead = Magic + "\x01\x00"
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", a.element.descr(), order, axes)
 	header += strings.Repeat(" ", 63-(len(lead)+2+len(header))%64) + "\n"
 	if _, err := w.Write(append(binary.LittleEndian.AppendUint16([]byte(lead), uint16(len(header))), header...)); err != nil {
 		return err
 	}
-	payload, err := a.payload()
-	if err == nil {
-		_, err = io.Copy(w, payload)
-	}
+	_, err := a.WriteTo(w)
 	return err
 }
 

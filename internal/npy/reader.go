@@ -1,4 +1,4 @@
-package arrayfile
+package npy
 
 import (
 	"context"
@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// blockValues is how many values move at once: few enough that a checksum or a conversion finds
+// BlockValues is how many values move at once: few enough that a checksum or a conversion finds
 // them in cache, and that cancellation is prompt.
-const blockValues = 1 << 15
+const BlockValues = 1 << 15
 
 // Reader yields an array's values in row-major order.
 type Reader struct {
@@ -22,9 +22,12 @@ type Reader struct {
 // Reader returns a reader at the first value.
 func (a *Array) Reader() *Reader { return &Reader{array: a, left: a.Shape.Size()} }
 
+// Left returns how many values have not been read.
+func (r *Reader) Left() int { return r.left }
+
 // Read fills dst with the next values. An array that does not stream must be read in one call.
 // A checksum, where the file has one, is verified along with the last value.
-func Read[T Float](ctx context.Context, r *Reader, dst []T) (err error) {
+func Read[T Number](ctx context.Context, r *Reader, dst []T) (err error) {
 	if len(dst) > r.left {
 		return io.ErrUnexpectedEOF
 	}
@@ -33,10 +36,13 @@ func Read[T Float](ctx context.Context, r *Reader, dst []T) (err error) {
 			return err
 		}
 	}
+	if r.array.Shape.Size() == 0 { // whose header has a checksum too
+		return readBlock(ctx, r, dst)
+	}
 	if r.array.fortran {
 		return readFortran(ctx, r, dst)
 	}
-	for block := range slices.Chunk(dst, blockValues) {
+	for block := range slices.Chunk(dst, BlockValues) {
 		if err := readBlock(ctx, r, block); err != nil {
 			return err
 		}
@@ -45,7 +51,7 @@ func Read[T Float](ctx context.Context, r *Reader, dst []T) (err error) {
 }
 
 // readBlock fills dst with the next values in the order in which they are stored.
-func readBlock[T Float](ctx context.Context, r *Reader, dst []T) error {
+func readBlock[T Number](ctx context.Context, r *Reader, dst []T) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -70,7 +76,7 @@ func readBlock[T Float](ctx context.Context, r *Reader, dst []T) error {
 }
 
 // readFortran scatters values stored with the first axis fastest to their row-major places.
-func readFortran[T Float](ctx context.Context, r *Reader, dst []T) error {
+func readFortran[T Number](ctx context.Context, r *Reader, dst []T) error {
 	shape := r.array.Shape
 	if len(dst) != shape.Size() {
 		return errors.New("is in Fortran order, which cannot be read in parts")
@@ -79,7 +85,7 @@ func readFortran[T Float](ctx context.Context, r *Reader, dst []T) error {
 	for axis := range shape {
 		stride[axis] = shape[axis+1:].Size()
 	}
-	buffer := make([]T, min(blockValues, len(dst)))
+	buffer := make([]T, min(BlockValues, len(dst)))
 	for at := 0; r.left > 0; {
 		block := buffer[:min(len(buffer), r.left)]
 		if err := readBlock(ctx, r, block); err != nil {

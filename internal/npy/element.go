@@ -1,4 +1,4 @@
-package arrayfile
+package npy
 
 import (
 	"encoding/binary"
@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"unsafe"
 )
 
 // element is how one value is stored: a NumPy dtype.
@@ -21,14 +22,14 @@ var (
 )
 
 func elementOf[T Number]() element {
+	e := element{'i', int(unsafe.Sizeof(T(0))), hostIsBigEndian}
 	switch any(T(0)).(type) {
-	case float64:
-		return element{'f', 8, hostIsBigEndian}
-	case float32:
-		return element{'f', 4, hostIsBigEndian}
-	default:
-		return element{'i', 4, hostIsBigEndian}
+	case float64, float32:
+		e.kind = 'f'
+	case uint64, uint8:
+		e.kind = 'u'
 	}
+	return e
 }
 
 // parseElement reads a dtype such as "<f8".
@@ -49,6 +50,13 @@ func (e element) descr() string {
 	return fmt.Sprintf("%c%c%d", order, e.kind, e.size)
 }
 
+func (e element) name() string {
+	if e.kind == 'b' {
+		return "bool"
+	}
+	return fmt.Sprint(map[byte]string{'f': "float", 'i': "int", 'u': "uint"}[e.kind], 8*e.size)
+}
+
 func (e element) epsilon() float64 {
 	switch {
 	case e.kind != 'f':
@@ -63,7 +71,7 @@ func (e element) epsilon() float64 {
 }
 
 // convert fills dst from as many stored values, whose bytes it may reorder.
-func convert[T Float](dst []T, raw []byte, e element) {
+func convert[T Number](dst []T, raw []byte, e element) {
 	if e.bigEndian {
 		for value := range slices.Chunk(raw, e.size) {
 			slices.Reverse(value)
@@ -88,7 +96,7 @@ func convert[T Float](dst []T, raw []byte, e element) {
 	}
 }
 
-func convertIntegers[T Float](dst []T, raw []byte, e element) {
+func convertIntegers[T Number](dst []T, raw []byte, e element) {
 	spare := 64 - 8*e.size
 	for i := range dst {
 		var bits uint64

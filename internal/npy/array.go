@@ -1,8 +1,8 @@
-// Package arrayfile reads and writes named arrays as .npy, .npz, .json and .csv files.
+// Package npy reads and writes NumPy's .npy arrays, and the .npz archives that hold several.
 //
-// Opening a file reads only shapes, and checks them against the file's size. Values are read
+// Opening one reads only its shape, and checks that against the file's size. Values are read
 // afterwards, whole or a part at a time, straight into the slice that will be computed on.
-package arrayfile
+package npy
 
 import (
 	"bytes"
@@ -12,14 +12,16 @@ import (
 	"github.com/schur/schur/internal/shape"
 )
 
-// maxAxes bounds the axes of an array, and so the nesting of JSON.
-const maxAxes = 32
+// MaxAxes bounds the axes of an array, and so the nesting of JSON.
+const MaxAxes = 32
 
-// Float is a type that values can be read as.
+// Float is a type to compute in.
 type Float interface{ float32 | float64 }
 
-// Number is a type that values can be written from.
-type Number interface{ Float | int32 }
+// Number is a type that values can be written from, and read as.
+type Number interface {
+	Float | int32 | int64 | uint64 | uint8
+}
 
 // Array is a named array whose values lie in a file or in memory, in any element type.
 type Array struct {
@@ -37,6 +39,23 @@ func New[T Number](name string, lengths Shape, data []T) *Array {
 		return bytes.NewReader(bytesOf(data)), nil
 	}}
 }
+
+// WithPayload returns an array with a's name and element type, whose stored bytes come from elsewhere.
+func (a *Array) WithPayload(lengths Shape, payload func() (io.Reader, error)) *Array {
+	return &Array{Name: a.Name, Shape: lengths, element: a.element, payload: payload}
+}
+
+// WriteTo writes the values as they are stored, without a header.
+func (a *Array) WriteTo(w io.Writer) (int64, error) {
+	payload, err := a.payload()
+	if err != nil {
+		return 0, err
+	}
+	return io.Copy(w, payload)
+}
+
+// Type returns NumPy's name for the type in which the values are stored, such as "float64".
+func (a *Array) Type() string { return a.element.name() }
 
 // Streams reports whether the values can be read a part at a time. In Fortran order they cannot.
 func (a *Array) Streams() bool { return !a.fortran }
