@@ -13,8 +13,8 @@ import (
 // extend as often as you like. To use a factor from elsewhere, set L alone.
 type Cholesky[T Float] struct {
 	L      Batch[T] // lower triangular, with a positive diagonal and zeros above it
-	LogDet Batch[T] // log det A
-	Jitter Batch[T] // added to A's diagonal; absent without [WithJitter]
+	LogDet Batch[T] `npz:"scalar"` // log det A
+	Jitter Batch[T] `npz:"scalar"` // added to A's diagonal; absent without [WithJitter]
 	Status []Status
 }
 

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"github.com/schur/schur/internal/pieces/lowrank"
 	"github.com/schur/schur/internal/program"
@@ -55,36 +53,6 @@ func (f *WoodburyFactor[T]) operands() []run.Output[T] {
 
 func (f *WoodburyFactor[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(list, run.Out("logdet", &f.LogDet), run.Out("sign", &f.Sign), run.Out("core", &f.core), run.Out("loadings", &f.loadings))
-}
-
-// woodburyFormat is the version of storedWoodbury. Without one, JSON holds only the exported fields.
-const woodburyFormat = 1
-
-type storedWoodbury[T Float] struct {
-	Format         int
-	LogDet, Sign   Batch[T]
-	Status         []Status
-	Redone         int
-	Sum            LowRankSum[T]
-	Core, Loadings Batch[T]
-}
-
-// MarshalJSON writes all that a solve needs, the operands included.
-func (f WoodburyFactor[T]) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedWoodbury[T]{woodburyFormat, f.LogDet, f.Sign, f.Status, f.Redone, f.sum, f.core, f.loadings})
-}
-
-// UnmarshalJSON reads what [WoodburyFactor.MarshalJSON] wrote.
-func (f *WoodburyFactor[T]) UnmarshalJSON(text []byte) error {
-	var s storedWoodbury[T]
-	if err := json.Unmarshal(text, &s); err != nil {
-		return err
-	}
-	if s.Format > woodburyFormat {
-		return fmt.Errorf("the Woodbury factorization has format %d, but this release reads only up to %d", s.Format, woodburyFormat)
-	}
-	*f = WoodburyFactor[T]{LogDet: s.LogDet, Sign: s.Sign, Status: s.Status, Redone: s.Redone, sum: s.Sum, core: s.Core, loadings: s.Loadings}
-	return nil
 }
 
 // WoodburyFactor factors M in O(nm²) operations. Z must be diagonal and V absent. A member

@@ -23,11 +23,12 @@ import (
 // of its covariance. Every function takes Cov; those that take another form say so. Only the
 // lower triangle of Cov or Precision is read.
 type Normal[T engine.Float] struct {
-	Mean engine.Batch[T] // n
+	Mean engine.Batch[T] `npz:"vector"` // n
 	Cov  engine.Batch[T] // n×n
 
 	Precision engine.Batch[T] // the inverse of the covariance
-	ZDiag, U  engine.Batch[T] // the covariance diag(ZDiag) + UUᵀ, with U n×m; ZDiag may be a scalar
+	ZDiag     engine.Batch[T] `npz:"vector"` // n, or a scalar: with U, the covariance diag(ZDiag) + UUᵀ
+	U         engine.Batch[T] // n×m
 }
 
 // form is a set of ways to give a covariance.

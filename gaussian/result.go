@@ -12,15 +12,15 @@ import (
 // A Posterior is a distribution given some observations. Its Normal can be the next prior.
 type Posterior[T engine.Float] struct {
 	Normal[T]
-	LogEvidence engine.Batch[T] // the log density of the observations under the prior
-	Observed    engine.Batch[T] // how many there were
+	LogEvidence engine.Batch[T] `npz:"scalar"` // the log density of the observations under the prior
+	Observed    engine.Batch[T] `npz:"scalar"` // how many there were
 	Gain        engine.Batch[T] // n×k, with zeros for the gaps; absent without [WithGain]
-	Jitter      engine.Batch[T] // absent without [engine.WithJitter]
+	Jitter      engine.Batch[T] `npz:"scalar"` // absent without [engine.WithJitter]
 	Status      []engine.Status
 	Path        engine.Path // that the call took
 	Redone      int         // how many members needed more than the fast method
 
-	Mahalanobis     engine.Batch[T] // absent without [WithGate]
+	Mahalanobis     engine.Batch[T] `npz:"scalar"` // absent without [WithGate]
 	Variance        engine.Batch[T] // shaped like Mean, and in place of Cov; absent without [WithVariances]
 	Innovation      engine.Batch[T] // T×k; absent without [WithInnovations]
 	StepLogEvidence engine.Batch[T] // T; likewise

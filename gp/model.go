@@ -47,7 +47,7 @@ type Model[T engine.Float] struct {
 	// circle. Several terms take turns to pick their next nearest reading, so that each has neighbours of its own kind.
 	Neighbours int
 
-	fixed []conditioningSets // by FixNeighbours, for each member or one for all
+	fixed []conditioningSets `npz:"-"` // by FixNeighbours, for each member or one for all; not saved
 }
 
 func (m *Model[T]) form() form { return form{terms: m.Terms, basis: m.Basis} }

@@ -15,7 +15,7 @@ type Prediction[T engine.Float] struct {
 	Status         []engine.Status
 	Redone         int // how many members needed more than the fast method
 
-	kuu inducingFactor[T]
+	kuu inducingFactor[T] `npz:"-"`
 }
 
 // Close releases whatever lives on a device.

@@ -7,12 +7,19 @@ import (
 	"slices"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/stored"
 )
+
+func init() {
+	stored.Register((*Fitted[float64]).stored, (*Fitted[float64]).restore)
+	stored.Register((*Fitted[float32]).stored, (*Fitted[float32]).restore)
+}
 
 // The versions of storedFit. Without one, JSON holds only the exported fields. A Prior's fit is still
 // written as the first, so that earlier releases read it.
 const priorFormat, modelFormat = 1, 2
 
+// A storedFit is a Fitted in JSON, and in the files of package store.
 type storedFit[T engine.Float] struct {
 	Format int
 	Summary[T]
@@ -33,8 +40,8 @@ type storedFit[T engine.Float] struct {
 // MarshalJSON writes all that later calls need.
 func (f Fitted[T]) MarshalJSON() ([]byte, error) { return json.Marshal(f.stored()) }
 
-func (f *Fitted[T]) stored() storedFit[T] {
-	s := storedFit[T]{
+func (f *Fitted[T]) stored() *storedFit[T] {
+	s := &storedFit[T]{
 		priorFormat, f.Summary, f.Status, f.Redone, f.form.kernel, f.form.approximation,
 		f.lengthscale, f.variance, f.priorMean, f.points, f.seen, f.l, f.weights, f.c, f.d, nil, f.form.basis, f.period,
 	}
@@ -62,21 +69,22 @@ func (f *Fitted[T]) UnmarshalJSON(text []byte) error {
 
 // restore checks what the shapes of later calls would not show.
 func (f *Fitted[T]) restore(s *storedFit[T]) error {
-	if s.Format > modelFormat {
-		return fmt.Errorf("the fitted process has format %d, but this release reads only up to %d", s.Format, modelFormat)
+	const subject = "the fitted process"
+	if err := stored.CheckFormat(subject, s.Format, modelFormat); err != nil {
+		return err
 	}
 	if exact := !s.Seen.IsAbsent(); !s.L.IsAbsent() && (exact != s.C.IsAbsent() || exact != s.D.IsAbsent()) {
-		return errors.New("the fitted process is damaged: it should have either Seen, or both C and D")
+		return stored.Damaged(subject, errors.New("it should have either Seen, or both C and D"))
 	}
 	form := form{kernel: s.Kernel, approximation: s.Approximation, basis: s.Basis}
 	for _, term := range s.Terms {
 		if slices.ContainsFunc(term, func(kernel int) bool { return kernel < 0 || kernel > int(Periodic) }) {
-			return fmt.Errorf("the fitted process is damaged: the term %v has an unknown kernel", term)
+			return stored.Damaged(subject, fmt.Errorf("the term %v has an unknown kernel", term))
 		}
 		form.terms = append(form.terms, converted[Kernel](term))
 	}
 	if form.isModel() && !s.C.IsAbsent() || !form.isModel() && s.Basis != 0 {
-		return errors.New("the fitted process is damaged: Basis goes only with Terms, and C only without")
+		return stored.Damaged(subject, errors.New("Basis goes only with Terms, and C only without"))
 	}
 	*f = Fitted[T]{
 		s.Summary, s.Status, s.Redone, form,

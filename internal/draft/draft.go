@@ -16,6 +16,9 @@ import (
 
 // A File is an output that is not yet in place.
 type File struct {
+	// Durable makes Fill wait for the disk, so that not even a power cut leaves a part in place.
+	Durable bool
+
 	path    string      // as given
 	target  string      // with links followed
 	earlier fs.FileInfo // nil if there is no file yet
@@ -70,7 +73,10 @@ func (f *File) Dir() string { return filepath.Dir(f.target) }
 // Fill lets write produce the whole content. An earlier file is still as it was.
 func (f *File) Fill(ctx context.Context, write func(io.Writer) error) (err error) {
 	if f.draft, err = f.open(); err == nil {
-		err = write(interruptible{ctx, f.draft})
+		err = write(Interruptible(ctx, f.draft))
+	}
+	if err == nil && f.Durable {
+		err = f.draft.Sync()
 	}
 	if err == nil {
 		err = errors.Join(f.draft.Close(), ctx.Err())
@@ -105,7 +111,9 @@ func Named(path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// interruptible writes in pieces, and stops between them once ctx is done.
+// Interruptible returns a writer that writes in pieces, and stops between them once ctx is done.
+func Interruptible(ctx context.Context, w io.Writer) io.Writer { return interruptible{ctx, w} }
+
 type interruptible struct {
 	ctx context.Context
 	w   io.Writer

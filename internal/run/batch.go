@@ -103,6 +103,9 @@ func (b Batch[T]) WithReasons(statuses []program.Status) Batch[T] {
 	return b
 }
 
+// Reasons returns the statuses of the call that wrote b, or nil if no member failed.
+func (b Batch[T]) Reasons() []program.Status { return b.reasons }
+
 // reason returns why a member failed in the call that wrote b, or Solved.
 func (b *Batch[T]) reason(member int) program.Status {
 	if b.layout.Shared {
@@ -138,6 +141,11 @@ func (b *Batch[T]) reshaped(layout Layout, device Device) (Batch[T], bool) {
 	default:
 		return OnHost(b.host[:n], layout), true
 	}
+}
+
+// NewBatch returns a batch of zeros on the host, in memory like a result's.
+func NewBatch[T program.Float](ctx context.Context, layout Layout) (Batch[T], error) {
+	return allocate[T](ctx, layout, nil)
 }
 
 // allocate returns a new batch on the device, or on the host if that is nil.

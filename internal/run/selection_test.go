@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"testing"
@@ -8,7 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/run"
+	"github.com/schur/schur/store"
 )
 
 func downloaded(t *testing.T, b batch) []float64 {
@@ -35,6 +38,12 @@ func TestAResidentViewMovesOnlyItsMembers(t *testing.T) {
 	clone := l.x.Clone()
 	require.NotNil(t, clone.Storage())
 	assert.Equal(t, []float64{1.1, 1.1}, downloaded(t, clone))
+
+	var file bytes.Buffer
+	var loaded engine.Batch[float64]
+	require.NoError(t, store.Write(t.Context(), &file, engine.Batch[float64](l.x)))
+	require.NoError(t, store.Read(t.Context(), bytes.NewReader(file.Bytes()), int64(file.Len()), &loaded))
+	assert.Equal(t, []float64{1.1, 1.1}, loaded.Data())
 
 	require.NoError(t, l.run(t.Context(), r, scalars(0, 2)), "operands on the host")
 	assert.Equal(t, []float64{2.2, 0}, downloaded(t, all.Select([]int{2, count - 1})))
