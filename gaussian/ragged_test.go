@@ -186,8 +186,16 @@ func TestScoreOfFarPointsAndBadComponents(t *testing.T) {
 	require.NoError(t, gaussian.Score(t.Context(), e, &scores, mixture, y, gaussian.WithResponsibilities()))
 	assert.Equal(t, []float64{0, 1, 0.5, 0.5}, scores.Responsibility.Data())
 
+	require.NoError(t, gaussian.Score(t.Context(), e, &scores, mixture, engine.Scalars([]float64{nan, 0.5, 0.5}), gaussian.WithSumOnly()))
+	assert.Equal(t, 1, scores.Redone, "a few gaps do not slow the other points")
+	assert.InDeltaSlice(t, []float64{0, -1.0439385332, -1.0439385332}, scores.LogSumExp.Data(), 1e-10)
+
+	lost := gaussian.Mixture[float64]{Components: normal{Mean: engine.Scalars([]float64{0, math.Inf(1)}), Cov: number(1)}, Weights: number(0.5)}
+	err := gaussian.Score(t.Context(), e, &scores, lost, y, gaussian.WithSumOnly())
+	requireStatuses(t, err, scores.Status, engine.NotFinite, engine.Solved)
+
 	mixture.Components.Cov = engine.Scalars([]float64{1, -1})
-	err := gaussian.Score(t.Context(), e, &scores, mixture, y)
+	err = gaussian.Score(t.Context(), e, &scores, mixture, y)
 	requireStatuses(t, err, scores.Status, engine.NotPositiveDefinite, engine.Solved)
 	mixture.Weights = engine.Scalars([]float64{1, 2, 3})
 	assert.ErrorContains(t, gaussian.Score(t.Context(), e, &scores, mixture, y), "Mean has 2 components, but Weights has 3")
@@ -223,6 +231,28 @@ func BenchmarkUpdateInPlace(b *testing.B) {
 				}
 				post.Normal = all.Select(members)
 				check(gaussian.Update(b.Context(), e, &post, post.Normal, model, y))
+			}
+		})
+	}
+}
+
+// BenchmarkScore scores 20,000 points under 64 components of 32 dimensions, with and without a gap in every hundredth.
+func BenchmarkScore(b *testing.B) {
+	const count, components, n = 20_000, 64, 32
+	e, r := open[float64](b), easy{rand.New(rand.NewPCG(6, 0))}
+	mixture := gaussian.Mixture[float64]{Weights: number(1), Components: normal{
+		Mean: engine.Vectors(r.matrix(components, n).Data(), components, n),
+		Cov:  engine.Matrices(slices.Repeat(r.normal(n).Cov.Data(), components), components, n, n),
+	}}
+	y := engine.Vectors(r.matrix(count, n).Data(), count, n)
+	for _, name := range []string{"complete", "gaps"} {
+		for point := 0; name == "gaps" && point < count; point += 100 {
+			y.At(point)[r.IntN(n)] = nan
+		}
+		b.Run(name, func(b *testing.B) {
+			var scores gaussian.Scores[float64]
+			for b.Loop() {
+				check(gaussian.Score(b.Context(), e, &scores, mixture, y, gaussian.WithResponsibilities()))
 			}
 		})
 	}

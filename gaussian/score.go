@@ -24,6 +24,7 @@ type Scores[T engine.Float] struct {
 	Responsibility engine.Batch[T] // K, the probability of each component given the point; absent without [WithResponsibilities]
 	Observed       engine.Batch[T] // how many entries they cover
 	Status         []engine.Status
+	Redone         int // how many points had gaps that most lack, and so took a second pass
 }
 
 // Close releases whatever lives on a device.
@@ -60,9 +61,9 @@ func Score[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Scores
 		call.Refuse("WithSumOnly and WithResponsibilities need the mixture's Weights")
 	}
 	if out != nil {
-		call.Outputs, call.Status = out.outputs(call.Outputs), &out.Status
+		call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
 	}
-	return gaps.Run(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(scoring(components, c)) })
+	return gaps.RunHopefully(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(scoring(components, c)) })
 }
 
 // describe adds m to the call's inputs, and returns the number of components.
@@ -93,6 +94,7 @@ func scoring(components int, c run.Choices) gaps.Method {
 		mask, scores := kind.Mask(y), b.Blank(components, 1)
 		b.Loop(components, func(k program.Span) {
 			mean, cov := component(b.Matrix("Mean"), y.Height(), k), mask.Covariance(component(b.Matrix("Cov"), y.Height(), k).AsSymmetric())
+			mask.Keep(mean).RequireFinite()
 			cov.Full().RequireFinite()
 			_, logDensity := posterior.Whitened(cov.Cholesky(), mask.Keep(y.Sub(mean)), mask.Count())
 			scores.Rows(k).Set(logDensity)

@@ -29,7 +29,8 @@ const (
 )
 
 // guess returns the kind that suits a few members of y, and the pattern that goes with Common.
-func guess[T program.Float](r *run.Runner[T], y run.Batch[T]) (Kind, run.Batch[T], error) {
+// If hopeful, None suits them as long as most have no gaps.
+func guess[T program.Float](r *run.Runner[T], y run.Batch[T], hopeful bool) (Kind, run.Batch[T], error) {
 	layout, absent := y.Layout(), run.Batch[T]{}
 	size := layout.Rows * layout.Cols
 	if size == 0 || layout.Count == 0 {
@@ -43,14 +44,19 @@ func guess[T program.Float](r *run.Runner[T], y run.Batch[T]) (Kind, run.Batch[T
 		}
 		layout.Count = members
 	}
-	first := y.Member(0)
-	for i := 1; i < members; i++ {
-		other := y.Member(i * (layout.Count - 1) / (members - 1))
-		if !slices.EqualFunc(first, other, func(a, b T) bool { return isGap(a) == isGap(b) }) {
-			return Own, absent, nil
+	first, alike, complete := y.Member(0), true, 0
+	for i := 0; i < members && (alike || hopeful); i++ {
+		other := y.Member(i * (layout.Count - 1) / max(1, members-1))
+		alike = alike && (i == 0 || slices.EqualFunc(first, other, func(a, b T) bool { return isGap(a) == isGap(b) }))
+		if hopeful && !slices.ContainsFunc(other, isGap) {
+			complete++
 		}
 	}
 	switch {
+	case 2*complete > members:
+		return None, absent, nil
+	case !alike:
+		return Own, absent, nil
 	case !slices.ContainsFunc(first, isGap):
 		return None, absent, nil
 	case layout.Shared:

@@ -25,10 +25,20 @@ type Routes func(run.Choices) []Route
 
 // Run performs a call, of whose inputs one has the trait [run.Observations].
 func Run[T program.Float](ctx context.Context, call *run.Call[T], routes Routes) error {
+	return runGuessing(ctx, call, routes, false)
+}
+
+// RunHopefully is Run for a call in which a member with gaps of its own costs many times more
+// than one without. If most have none, the others are redone, and so do not slow them all.
+func RunHopefully[T program.Float](ctx context.Context, call *run.Call[T], routes Routes) error {
+	return runGuessing(ctx, call, routes, true)
+}
+
+func runGuessing[T program.Float](ctx context.Context, call *run.Call[T], routes Routes, hopeful bool) error {
 	kind := Own
 	for i := range call.Inputs {
 		if y := &call.Inputs[i]; y.Is(run.Observations) {
-			guessed, pattern, err := guess(call.Runner(), y.Batch)
+			guessed, pattern, err := guess(call.Runner(), y.Batch, hopeful)
 			if err != nil {
 				return err
 			}
