@@ -49,22 +49,22 @@ func (b Batch[T]) IsShared() bool { return b.core().Layout().Shared }
 func (b Batch[T]) IsAbsent() bool { return !b.core().Present() }
 
 // Data returns all the numbers, without copying them. It is nil for a batch that lives
-// on a device or is a view from [Batch.Select]; see [Engine.Download].
+// on a device or is a selection from [Batch.Select]; see [Engine.Download].
 func (b Batch[T]) Data() []T { return b.core().Host() }
 
 // At returns the numbers of one member, without copying them. A shared batch has the
 // same for every member. It is nil if there is no such member on the host.
 func (b Batch[T]) At(member int) []T { return (*run.Batch[T])(&b).Member(member) }
 
-// Select returns a view of the listed members, in the order of the list, which it copies. A call reads and
-// writes only those members, where they are: on the host or on a device. As an operand, the view may list
+// Select returns a selection of the listed members, in the order of the list. It copies only the list. A call reads and
+// writes only those members, where they are: on the host or on a device. As an operand, the selection may list
 // a member more than once.
 //
 // As a destination it receives its results in place, and a call that is refused or cancelled changes nothing. If
 // the same batch is an operand too, the call updates it, and a member that fails stays as it was.
 //
-// If an index is out of range, the operation that uses the view returns an error. A view of a shared batch is
-// shared, and cannot be a destination. A view needs no Close, and lasts as long as b's memory does.
+// If an index is out of range, the operation that uses the selection returns an error. A selection of a shared batch is
+// shared, and cannot be a destination. A selection needs no Close, and lasts as long as b's memory does.
 func (b Batch[T]) Select(members []int) Batch[T] { return Batch[T](b.core().Select(members)) }
 
 // Close releases the device memory of a batch that lives on a backend. For any other

@@ -27,7 +27,7 @@ func (c Cholesky[T]) Clone() Cholesky[T] {
 	return c
 }
 
-// Select returns a view of the listed members' L and LogDet, as [Batch.Select] does, with a copy of their
+// Select returns a selection of the listed members' L and LogDet, as [Batch.Select] does, with a copy of their
 // statuses. To update them in place, give it both as the factor and as the destination.
 func (c Cholesky[T]) Select(members []int) Cholesky[T] {
 	c.Jitter = Batch[T]{}

@@ -18,7 +18,7 @@
 //
 // One rule holds here and in the packages gaussian and gp: a call overwrites its destination, and
 // never an operand. A copy made by assignment shares the destination's memory, and is overwritten
-// with it. To keep a result, call its Clone method. The one exception is a view from [Batch.Select] that
+// with it. To keep a result, call its Clone method. The one exception is a selection from [Batch.Select] that
 // you give both as an operand and as a destination, which updates those members in place.
 //
 // So when a result is fed back, and the destination is an operand too, the call leaves all of
@@ -68,7 +68,7 @@ func (e *Engine[T]) Upload(b Batch[T]) (Batch[T], error) {
 	return Batch[T](resident), err
 }
 
-// Download returns b in the host's memory: a copy, or b itself if it is there already and is no view.
+// Download returns b in the host's memory: a copy, or b itself if it is there already and is no selection.
 func (e *Engine[T]) Download(b Batch[T]) (Batch[T], error) {
 	host, err := e.runner().Download(b.core())
 	return Batch[T](host), err

@@ -32,7 +32,7 @@ func (f WoodburyFactor[T]) Clone() WoodburyFactor[T] {
 	return f
 }
 
-// Select returns a view of the listed members, to solve with or to draw from, as [Batch.Select] does.
+// Select returns the listed members without a copy, to solve with or to draw from, as [Batch.Select] does.
 // As a destination it is replaced, and f stays as it was.
 func (f WoodburyFactor[T]) Select(members []int) WoodburyFactor[T] {
 	run.SelectEach(members, &f.Status, append(f.outputs(nil), f.operands()...))
@@ -65,7 +65,7 @@ func (e *Engine[T]) WoodburyFactor(ctx context.Context, out *WoodburyFactor[T], 
 	if out == nil {
 		return run.ErrNoDestination
 	}
-	if core := out.core.core(); core.IsView() { // the larger factorization would keep its old operands
+	if core := out.core.core(); core.IsSelection() { // the larger factorization would keep its old operands
 		*out = WoodburyFactor[T]{}
 	}
 	m.describe(call)

@@ -59,7 +59,7 @@ func (n Normal[T]) Clone() Normal[T] {
 	return Normal[T]{n.Mean.Clone(), n.Cov.Clone(), n.Precision.Clone(), n.ZDiag.Clone(), n.U.Clone()}
 }
 
-// Select returns a view of the listed members, as [engine.Batch.Select] does. To update them in place,
+// Select returns the listed members without a copy, as [engine.Batch.Select] does. To update them in place,
 // give it both as the prior and as the Normal of the destination.
 func (n Normal[T]) Select(members []int) Normal[T] {
 	return Normal[T]{n.Mean.Select(members), n.Cov.Select(members), n.Precision.Select(members), n.ZDiag.Select(members), n.U.Select(members)}

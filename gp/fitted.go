@@ -37,7 +37,7 @@ func (f Fitted[T]) Clone() Fitted[T] {
 	return f
 }
 
-// Select returns a view of the listed members, as [engine.Batch.Select] does, to predict from or add to.
+// Select returns the listed members without a copy, as [engine.Batch.Select] does, to predict from or add to.
 // As a destination it is replaced, and f stays as it was.
 func (f Fitted[T]) Select(members []int) Fitted[T] {
 	run.SelectEach(members, &f.Status, f.outputs(nil))

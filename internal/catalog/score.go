@@ -64,7 +64,7 @@ func score[T engine.Float](c *Call[T]) computation {
 	}
 }
 
-// unstacked views the matrices that lie one below another in a shared one as a batch.
+// unstacked takes the matrices that lie one below another in a shared one as a batch.
 func unstacked[T engine.Float](stack engine.Batch[T], count, rows, cols int) engine.Batch[T] {
 	if stack.IsAbsent() {
 		return stack

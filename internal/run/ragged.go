@@ -223,7 +223,7 @@ func (w *chunkWorker[T]) solve(ctx context.Context, j *raggedJob[T], part chunk)
 	c.runner, c.name, c.key = whole.runner, whole.name, append(c.key, j.key...)
 	c.Settings, c.Screen, c.Status = Settings{Choices: whole.Settings.Choices}, whole.Screen, &w.status
 	c.members, c.job.Serial, c.job.Cached = Layout{Count: len(part.members), Rows: 1, Cols: 1}, j.serial, true
-	view := func(s *selection[T], layout Layout, of Memory) Batch[T] {
+	selected := func(s *selection[T], layout Layout, of Memory) Batch[T] {
 		if layout.Shared {
 			return Batch[T]{layout: layout, host: memory.Numbers[T](of.Host), present: true}
 		}
@@ -233,13 +233,13 @@ func (w *chunkWorker[T]) solve(ctx context.Context, j *raggedJob[T], part chunk)
 	}
 	for i, in := range whole.Inputs[:j.regular] {
 		if in.Batch.present {
-			in.Batch = view(&w.selections[i], in.Batch.layout, whole.job.Inputs[i])
+			in.Batch = selected(&w.selections[i], in.Batch.layout, whole.job.Inputs[i])
 		}
 		c.Read(in)
 	}
 	for i, out := range whole.Outputs {
 		if w.outputs[i] = (Batch[T]{}); out.Batch.present {
-			w.outputs[i] = view(&w.selections[j.regular+i], out.Batch.layout, whole.job.Outputs[i])
+			w.outputs[i] = selected(&w.selections[j.regular+i], out.Batch.layout, whole.job.Outputs[i])
 		}
 		c.Write(Output[T]{out.Name, &w.outputs[i]})
 	}

@@ -23,7 +23,7 @@ type selection[T program.Float] struct {
 	device Storage
 }
 
-// Select returns a view of the listed members. If one does not exist, the view reports that when it is used.
+// Select returns a selection of the listed members. If one does not exist, the selection reports that when it is used.
 func (b Batch[T]) Select(members []int) Batch[T] {
 	if !b.present {
 		return b
@@ -38,19 +38,19 @@ func (b Batch[T]) Select(members []int) Batch[T] {
 	if b.layout.Shared {
 		members = []int{0}
 	}
-	view := Batch[T]{layout: b.layout, present: true, selection: s}
-	if view.layout.Count = len(members); b.selection != nil {
+	selected := Batch[T]{layout: b.layout, present: true, selection: s}
+	if selected.layout.Count = len(members); b.selection != nil {
 		s.members = pick(b.selection.members, members)
 	} else {
 		s.members = slices.Clone(members)
 	}
 	if b.reasons != nil {
-		view.reasons = pick(b.reasons, members)
+		selected.reasons = pick(b.reasons, members)
 	}
-	return view
+	return selected
 }
 
-// SelectEach turns a copy of a result into a view of the listed members. Its first batch has one for each status.
+// SelectEach turns a copy of a result into a selection of the listed members. Its first batch has one for each status.
 func SelectEach[T program.Float](members []int, status *[]program.Status, batches []Output[T]) {
 	switch first := batches[0].Batch.layout; {
 	case first.Shared:
@@ -82,8 +82,8 @@ func pick[E any](from []E, indices []int) []E {
 	return picked
 }
 
-// IsView reports whether b is a selection.
-func (b *Batch[T]) IsView() bool { return b.selection != nil }
+// IsSelection reports whether b is a selection.
+func (b *Batch[T]) IsSelection() bool { return b.selection != nil }
 
 // Home returns the device that holds the numbers of b or of the batch that it selects from, or nil for the host.
 func (b *Batch[T]) Home() Device {
@@ -177,21 +177,21 @@ func (c *Call[T]) gathered(ctx context.Context, in *Batch[T]) (Memory, error) {
 // staged returns the memory in which a job leaves the i-th result, which is bound for a selection.
 // The call's other results go to the given device.
 func (c *Call[T]) staged(ctx context.Context, i int, device Device) (Memory, error) {
-	view := c.Outputs[i].Batch
-	if defect := c.unfitDestination(view, &c.route.outputs[i]); defect != nil {
+	selected := c.Outputs[i].Batch
+	if defect := c.unfitDestination(selected, &c.route.outputs[i]); defect != nil {
 		return Memory{}, BadOperand("the destination of %s %v", c.Outputs[i].Name, defect)
 	}
-	if view.reasons = nil; view.Home() == nil {
+	if selected.reasons = nil; selected.Home() == nil {
 		device = nil
 	}
-	return c.scratchOn(ctx, view.layout, device)
+	return c.scratchOn(ctx, selected.layout, device)
 }
 
-// unfitDestination returns why a view cannot receive a result, as the end of a sentence, or nil.
-func (c *Call[T]) unfitDestination(view *Batch[T], result *program.Buffer) error {
-	switch got, home := view.layout, view.Home(); {
-	case view.defect != nil:
-		return view.defect
+// unfitDestination returns why a selection cannot receive a result, as the end of a sentence, or nil.
+func (c *Call[T]) unfitDestination(selected *Batch[T], result *program.Buffer) error {
+	switch got, home := selected.layout, selected.Home(); {
+	case selected.defect != nil:
+		return selected.defect
 	case result.Role != program.Output:
 		return errors.New("selects members, but this call has no such result, and would leave them out of date")
 	case got.Shared:
@@ -201,7 +201,7 @@ func (c *Call[T]) unfitDestination(view *Batch[T], result *program.Buffer) error
 	case home != nil && home != c.runner.backend:
 		return errors.New("is in the memory of another engine")
 	}
-	sorted := view.selection.members
+	sorted := selected.selection.members
 	if w := c.workspace(); !slices.IsSorted(sorted) {
 		w.sorted = append(w.sorted[:0], sorted...)
 		slices.Sort(w.sorted)
@@ -237,19 +237,19 @@ func (c *Call[T]) isUpdatedInPlace(out Output[T]) bool {
 	return s != nil && c.reads(&Batch[T]{host: s.host, device: s.device})
 }
 
-func (c *Call[T]) scatterSolved(view *Batch[T], from Memory) error {
+func (c *Call[T]) scatterSolved(selected *Batch[T], from Memory) error {
 	var solved []int
 	for member, status := range *c.Status {
 		if status == program.Solved {
 			solved = append(solved, member)
 		}
 	}
-	view.reasons = nil
-	results := Batch[T]{layout: view.layout, host: memory.Numbers[T](from.Host), device: from.Device, present: true}
+	selected.reasons = nil
+	results := Batch[T]{layout: selected.layout, host: memory.Numbers[T](from.Host), device: from.Device, present: true}
 	sound, err := results.Select(solved).copied(results.Home())
 	if err != nil {
 		return err
 	}
-	places := view.Select(solved)
+	places := selected.Select(solved)
 	return errors.Join(places.scatter(sound.memory()), sound.Close())
 }

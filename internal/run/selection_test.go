@@ -21,7 +21,7 @@ func downloaded(t *testing.T, b batch) []float64 {
 	return host.Host()
 }
 
-func TestAResidentViewMovesOnlyItsMembers(t *testing.T) {
+func TestAResidentSelectionMovesOnlyItsMembers(t *testing.T) {
 	const count = 10_000
 	d := newDevice()
 	r := run.New[float64](d)
@@ -72,7 +72,7 @@ func TestAMemberThatFailsInPlaceStaysAsItWas(t *testing.T) {
 		assert.Equal(t, []float64{1.1, 5, 5, 2.2}, other.Host(), "all of its results stay")
 
 		require.Error(t, l.run(t.Context(), r, scalars(0, 3, 0)))
-		assert.True(t, math.IsNaN(downloaded(t, all)[2]), "a view that is no operand gets NaN, like any destination")
+		assert.True(t, math.IsNaN(downloaded(t, all)[2]), "a selection that is no operand gets NaN, like any destination")
 		require.NoError(t, all.Close())
 		assert.Zero(t, d.live.Load())
 	}

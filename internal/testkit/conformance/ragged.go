@@ -187,7 +187,7 @@ func posePredictMarginals[T engine.Float](t trial) problem[T] {
 	}
 }
 
-// takesSelections reads and writes views of larger batches, of which some are resident, and requires that no other member changes.
+// takesSelections reads and writes selections of larger batches, of which some are resident, and requires that no other member changes.
 func (s *suite[T]) takesSelections(t trial, p problem[T]) {
 	const untouched = 7
 	w, d := p.draw(t, max(3, t.count(4*p.entries())), 0), p.destination(s.engine)
@@ -214,15 +214,15 @@ func (s *suite[T]) takesSelections(t trial, p problem[T]) {
 			in[k] = embed(a.rows, a.cols, in[k])
 		}
 	}
-	views := make([]engine.Batch[T], len(d.outputs))
-	for k := range views {
+	selections := make([]engine.Batch[T], len(d.outputs))
+	for k := range selections {
 		rows, cols := d.declared(k)
-		views[k] = embed(rows, cols, engine.Batch[T]{})
-		*d.outputs[k] = views[k]
+		selections[k] = embed(rows, cols, engine.Batch[T]{})
+		*d.outputs[k] = selections[k]
 	}
 	err := d.call(t.Context(), in)
-	for k, view := range views { // the results must be in the larger batches, whatever the destination now holds
-		*d.outputs[k] = view
+	for k, selected := range selections { // the results must be in the larger batches, whatever the destination now holds
+		*d.outputs[k] = selected
 	}
 	s.verify(t, w, d, err)
 	require.NoError(t, d.close())
