@@ -61,10 +61,7 @@ func isSharedVector[T engine.Float](b engine.Batch[T], length int) bool {
 }
 
 func (t *table[T]) ragged() run.Ragged[T] {
-	var sources []run.Batch[T]
-	for _, numbers := range [...][]T{t.features, t.values, t.noise} {
-		sources = append(sources, run.Batch[T](engine.SharedVector(numbers)))
-	}
+	sources := [][]T{t.features, t.values, t.noise}
 	return run.Ragged[T]{Offsets: t.offsets, RowEntries: t.width + 2, Gather: t.gather, Sources: sources}
 }
 

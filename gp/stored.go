@@ -84,7 +84,7 @@ func (f *Fitted[T]) restore(s *storedFit[T]) error {
 		form.terms = append(form.terms, converted[Kernel](term))
 	}
 	if form.isModel() && !s.C.IsAbsent() || !form.isModel() && s.Basis != 0 {
-		return stored.Damaged(subject, errors.New("Basis goes only with Terms, and C only without"))
+		return stored.Damaged(subject, errors.New("it may have Basis only with Terms, and C only without"))
 	}
 	*f = Fitted[T]{
 		s.Summary, s.Status, s.Redone, form,

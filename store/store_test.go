@@ -22,10 +22,7 @@ import (
 	"github.com/schur/schur/store"
 )
 
-type (
-	batch  = engine.Batch[float64]
-	normal = gaussian.Normal[float64]
-)
+type normal = gaussian.Normal[float64]
 
 func written(t testing.TB, value any) []byte {
 	t.Helper()

@@ -18,6 +18,7 @@ type attempt[T program.Float] struct {
 	job       Job
 	expiring  []Storage // to be closed at the end: scratch, and what the outputs held before
 	redone    int
+	inPlace   bool          // is known beforehand to update a selection that it reads
 	kept      *workspace[T] // nil until a call needs it
 	lists
 }

@@ -25,7 +25,7 @@ type Ragged[T program.Float] struct {
 	// Gather adds the members' inputs to a call, padded to so many rows. It runs on several goroutines at once.
 	Gather func(ctx context.Context, call *Call[T], members []int, rows int) error
 	// Sources are what Gather reads, and so no result may overwrite.
-	Sources []Batch[T]
+	Sources [][]T
 }
 
 // Tuning. Sizes are in numbers.
@@ -80,6 +80,7 @@ func (c *Call[T]) RunRagged(ctx context.Context, ragged Ragged[T], routes Routes
 // prepareRagged checks the shapes and learns those of the results, from a member of no rows.
 func (c *Call[T]) prepareRagged(ctx context.Context, ragged *Ragged[T], routes Routes) (err error) {
 	regular := len(c.Inputs)
+	c.inPlace = c.updatesInPlace() // which the copies from a device would hide
 	if err := ragged.Gather(ctx, c, nil, 0); err != nil {
 		return err
 	}
@@ -97,8 +98,7 @@ func (c *Call[T]) prepareRagged(ctx context.Context, ragged *Ragged[T], routes R
 	}
 	c.Inputs = c.Inputs[:regular]
 	for _, source := range ragged.Sources {
-		source.reasons = nil // which are not by member
-		c.Read(Input[T]{Batch: source})
+		c.Read(Input[T]{Batch: OnHost(source, Layout{Count: 1, Rows: len(source), Cols: 1, Shared: true})})
 	}
 	return nil
 }

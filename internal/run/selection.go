@@ -219,7 +219,7 @@ func (c *Call[T]) unfitDestination(selected *Batch[T], result *program.Buffer) e
 // that failed, since their NaN would destroy the only copy of an operand.
 func (c *Call[T]) scatterOutputs(someFailed bool) error {
 	scatter := (*Batch[T]).scatter
-	if someFailed && slices.ContainsFunc(c.Outputs, c.isUpdatedInPlace) {
+	if someFailed && (c.inPlace || c.updatesInPlace()) {
 		scatter = c.scatterSolved
 	}
 	for i, out := range c.Outputs {
@@ -232,9 +232,11 @@ func (c *Call[T]) scatterOutputs(someFailed bool) error {
 	return nil
 }
 
-func (c *Call[T]) isUpdatedInPlace(out Output[T]) bool {
-	s := out.Batch.selection
-	return s != nil && c.reads(&Batch[T]{host: s.host, device: s.device})
+func (c *Call[T]) updatesInPlace() bool {
+	return slices.ContainsFunc(c.Outputs, func(out Output[T]) bool {
+		s := out.Batch.selection
+		return s != nil && c.reads(&Batch[T]{host: s.host, device: s.device})
+	})
 }
 
 func (c *Call[T]) scatterSolved(selected *Batch[T], from Memory) error {

@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/gaussian"
 	"github.com/schur/schur/internal/run"
 	"github.com/schur/schur/store"
 )
@@ -76,4 +79,31 @@ func TestAMemberThatFailsInPlaceStaysAsItWas(t *testing.T) {
 		require.NoError(t, all.Close())
 		assert.Zero(t, d.live.Load())
 	}
+}
+
+func TestARaggedCallUpdatesResidentMembersInPlace(t *testing.T) {
+	d := newDevice()
+	e := engine.New[float64](d)
+	means, err := e.Upload(engine.Scalars([]float64{1, 7, 2}))
+	require.NoError(t, err)
+	one, some := engine.SharedScalar(1.0), means.Select([]int{2, 0})
+	post := gaussian.Posterior[float64]{Normal: gaussian.Normal[float64]{Mean: some}}
+	data := gaussian.Ragged[float64]{Features: one, Offsets: []int{0, 1, 2}, Columns: []int{0, 0}, Values: engine.SharedVector([]float64{4, math.Inf(1)}), Noise: one}
+	err = gaussian.Regress(t.Context(), e, &post, gaussian.Normal[float64]{Mean: some, Precision: one}, data)
+	require.EqualError(t, err, "1 of 2 members failed: not finite (member 1)")
+	assert.InDeltaSlice(t, []float64{1, 7, 3}, downloaded(t, batch(means)), 1e-15)
+	assert.EqualValues(t, 1, d.live.Load())
+}
+
+func TestCallsOnDifferentMembersMayOverlapInTime(t *testing.T) {
+	r, all := run.New[float64](cpu.New()), scalars(1, 2, 1, 2)
+	var group sync.WaitGroup
+	for _, members := range [][]int{{0, 3}, {2, 1}} {
+		group.Go(func() {
+			l := ladder{x: all.Select(members)}
+			assert.NoError(t, l.run(t.Context(), r, l.x))
+		})
+	}
+	group.Wait()
+	assert.Equal(t, []float64{1.1, 2.2, 1.1, 2.2}, all.Host())
 }

@@ -115,9 +115,9 @@ func (m matrix) someRows(rows []int) matrix { return m.part(rows, upTo(m.cols)) 
 func (m matrix) symmetrised() matrix { return m.plus(m.t()).scaled(0.5) }
 
 // orZeros returns m, or zeros if it is an absent argument.
-func (m matrix) orZeros(rows, cols int) matrix {
+func (m matrix) orZeros(rows int) matrix {
 	if m.data == nil {
-		return zeros(rows, cols)
+		return zeros(rows, 1)
 	}
 	return m
 }

@@ -83,7 +83,7 @@ func (r regression) modelled(in []matrix, a, b matrix) matrix {
 }
 
 func (r regression) prior(in []matrix, x, cov matrix) normal {
-	return normal{tabulate(x.rows, 1, func(_, _ int) float64 { return in[5].orZeros(1, 1).data[0] }), cov}
+	return normal{tabulate(x.rows, 1, func(_, _ int) float64 { return in[5].orZeros(1).data[0] }), cov}
 }
 
 func (r regression) posterior(in []matrix) conditioned {

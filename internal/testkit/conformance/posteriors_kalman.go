@@ -47,7 +47,7 @@ func (l linear) predict(x normal, in []matrix) (normal, matrix) {
 		noise = diagonal(h.rows, in[4])
 	}
 	cross := h.times(x.cov)
-	return normal{h.times(x.mean).plus(in[5].orZeros(h.rows, 1)), cross.times(h.t()).plus(noise).symmetrised()}, cross
+	return normal{h.times(x.mean).plus(in[5].orZeros(h.rows)), cross.times(h.t()).plus(noise).symmetrised()}, cross
 }
 
 func (l linear) update(x normal, in []matrix, y matrix) conditioned {

@@ -34,7 +34,7 @@ func (t trial) anyPair(others ...argument) []argument {
 }
 
 func definePair(in []matrix) normal {
-	cov := in[4].orZeros(1, 1)
+	cov := in[4].orZeros(1)
 	return normal{matrix{2, 1, []float64{in[0].data[0], in[1].data[0]}}, joined(in[2], cov, cov, in[3])}
 }
 

@@ -100,7 +100,7 @@ func poseRagged[T engine.Float](exact bool) func(trial) problem[T] {
 				if variances.rows == z {
 					variances = variances.someRows(own)
 				}
-				prior := normal{in[4].orZeros(d, 1), in[3].mirrored().inverseTimes(identity(d)).symmetrised()}
+				prior := normal{in[4].orZeros(d), in[3].mirrored().inverseTimes(identity(d)).symmetrised()}
 				cross := h.times(prior.cov)
 				readings := normal{h.times(prior.mean), cross.times(h.t()).plus(diagonal(len(own), variances))}
 				results := prior.given(readings, cross, in[1].someRows(own)).results()
@@ -182,7 +182,7 @@ func posePredictMarginals[T engine.Float](t trial) problem[T] {
 				noise = diagonal(k, in[4])
 			}
 			cov := in[2].times(in[1].mirrored()).times(in[2].t()).plus(noise.mirrored())
-			return []matrix{in[2].times(in[0]).plus(in[5].orZeros(k, 1)), tabulate(k, 1, func(i, _ int) float64 { return cov.at(i, i) })}
+			return []matrix{in[2].times(in[0]).plus(in[5].orZeros(k)), tabulate(k, 1, func(i, _ int) float64 { return cov.at(i, i) })}
 		},
 	}
 }
