@@ -82,6 +82,9 @@ func (f *jitForm[T]) compile(strides jit.Strides, oneVector bool) *jit.Code {
 
 // takeUndecided returns a job of the members for which a folded zero met a NaN or an infinity, or nil if there are none.
 func takeUndecided(job *run.Job) *run.Job {
+	if !job.Any(unroll.Undecided) {
+		return nil
+	}
 	var members []int
 	for i := range job.Len() {
 		if member := job.Member(i); job.Status[member] == unroll.Undecided {

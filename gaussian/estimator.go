@@ -12,6 +12,8 @@ type estimator interface {
 	current() estimate
 	// keep puts on the tape what a smoother needs of the present state.
 	keep(p tape, t program.Span)
+	// variables lists all that the next steps' results depend on.
+	variables() ([]program.Value, []program.Symmetric)
 }
 
 // An estimate is N(mean, cov + κAAᵀ), with κ → ∞. Without a diffuse part, A is the zero Value.
@@ -92,4 +94,8 @@ func (x covarianceEstimator) current() estimate {
 func (x covarianceEstimator) keep(p tape, t program.Span) {
 	p.put("mean", t, x.mean)
 	p.putSymmetric("cov", t, x.cov)
+}
+
+func (x covarianceEstimator) variables() ([]program.Value, []program.Symmetric) {
+	return append(x.diffuse.Variables(), x.mean), []program.Symmetric{x.cov}
 }

@@ -112,3 +112,7 @@ func (x factoredEstimator) keep(p tape, t program.Span) {
 	p.put("residual", t, x.residual.C)
 	p.put("residual variances", t, x.residual.D)
 }
+
+func (x factoredEstimator) variables() ([]program.Value, []program.Symmetric) {
+	return append(x.diffuse.Variables(), x.Mean, x.C, x.D), nil
+}

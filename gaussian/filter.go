@@ -28,9 +28,18 @@ func Filter[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Poste
 	call := run.BeginWith(e, "filter", options)
 	model.describe(call, &prior, series)
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
-		return overSeries(call, c, false, func(f *filter) { f.run(newReport(f.system, c.Has(wantLastOnly))) })
+		return overSeries(call, c, noHindsight, func(f *filter) { f.run(newReport(f.system, c.Has(wantLastOnly))) })
 	})
 }
+
+// Hindsight says what a backward pass will want of a filter.
+type hindsight uint8
+
+const (
+	noHindsight hindsight = iota
+	ofNoise               // only the adjoints
+	ofStates              // the smoothed states too
+)
 
 // A head is how a filter takes its first steps. It takes the others in covariance form, with no diffuse part.
 type head struct {
@@ -60,7 +69,7 @@ func headLengths(n, steps int) []int {
 }
 
 // overSeries returns the routes that write a program with one head after another, from the cheapest.
-func overSeries[T engine.Float](call *run.Call[T], c run.Choices, smooths bool, write func(*filter)) []gaps.Route {
+func overSeries[T engine.Float](call *run.Call[T], c run.Choices, wanted hindsight, write func(*filter)) []gaps.Route {
 	given := map[string]run.Layout{}
 	for _, in := range call.Inputs {
 		if in.Batch.Present() {
@@ -71,18 +80,18 @@ func overSeries[T engine.Float](call *run.Call[T], c run.Choices, smooths bool, 
 	correlated, lengths := max(given["R"].Cols, given["R"+eachStep].Cols) > 1, headLengths(given["Mean"].Rows, given["series"].Rows)
 	var methods []gaps.Method
 	try := func(h head) {
-		methods = append(methods, func(b *program.Builder, kind gaps.Kind) { write(newFilter(readSystem(b, kind, c), h, smooths)) })
+		methods = append(methods, func(b *program.Builder, kind gaps.Kind) { write(newFilter(readSystem(b, kind, c), h, wanted)) })
 	}
 	switch {
 	case !diffuse:
 		try(head{})
-	case !smooths && !correlated:
+	case wanted != ofStates && !correlated:
 		for _, length := range lengths {
 			try(head{length, covarianceForm})
 		}
 	}
 	for _, length := range lengths {
-		if diffuse || smooths || length == given["series"].Rows {
+		if diffuse || wanted == ofStates || length == given["series"].Rows {
 			try(head{length, factoredForm})
 		} else {
 			try(head{length, splitForm})
@@ -91,28 +100,27 @@ func overSeries[T engine.Float](call *run.Call[T], c run.Choices, smooths bool, 
 	return gaps.Methods(methods...)
 }
 
-// A segment is some steps that one estimator takes. Its tape may start at −1, with the prior.
+// A segment is the steps that one estimator takes.
 type segment struct {
 	estimator
-	from, to int
-	tape     tape
+	stretches []stretch
 }
 
 // A filter is the forward pass over a series.
 type filter struct {
 	*system
-	head     head
-	smooths  bool // whether a backward pass will want the smoothed states
-	segments []segment
-	diffuse  *posterior.Diffuse // while there may be a diffuse part
+	head      head
+	hindsight hindsight
+	segments  []segment
+	diffuse   *posterior.Diffuse // while there may be a diffuse part
 
 	logEvidence                  posterior.Total
 	count, worstCondition        program.Value
 	innovations, stepLogEvidence program.Value
 }
 
-func newFilter(s *system, h head, smooths bool) *filter {
-	f := &filter{system: s, head: h, smooths: smooths, logEvidence: posterior.NewTotal(s.Builder), count: s.Zeros(1, 1), worstCondition: s.Zeros(1, 1)}
+func newFilter(s *system, h head, wanted hindsight) *filter {
+	f := &filter{system: s, head: h, hindsight: wanted, logEvidence: posterior.NewTotal(s.Builder), count: s.Zeros(1, 1), worstCondition: s.Zeros(1, 1)}
 	if s.Choices.Has(wantInnovations) {
 		f.innovations, f.stepLogEvidence = s.Result("innovation", s.steps, s.k), s.Result("step_log_evidence", s.steps, 1)
 	}
@@ -153,7 +161,7 @@ func (f *filter) start() estimator {
 		}
 		return x
 	}
-	x := startFactoredForm(f.prior, f.system.diffuse, f.smooths)
+	x := startFactoredForm(f.prior, f.system.diffuse, f.hindsight == ofStates)
 	if f.diffuse = x.diffuse; !f.q.perStep {
 		noise := posterior.Semidefinite(f.q.all.AsSymmetric())
 		x.noise = &noise
@@ -179,47 +187,92 @@ func (f *filter) afterHead(x estimator) estimator {
 
 // follow takes the steps from, …, to − 1.
 func (f *filter) follow(x estimator, from, to int, filtered *report) {
-	s := segment{x, from, to, newTape(from, to)}
+	stretches := divide(from, to, f.tapeSize(x))
+	for i := range stretches {
+		if s := &stretches[i]; s.blocks == 0 {
+			s.tape = f.tapeSteps(x, s.from, s.to, filtered)
+		} else {
+			s.tape = newTape(program.At(0), s.blocks)
+			f.Loop(s.blocks, func(block program.Span) {
+				s.save(block, x)
+				f.Loop(s.blockLength(), func(t program.Span) { f.step(x, t.Plus(s.firstOf(block)), filtered) })
+			})
+		}
+	}
+	f.segments = append(f.segments, segment{x, stretches})
+}
+
+// tapeSize returns about how many numbers a backward pass needs of each step.
+func (f *filter) tapeSize(x estimator) int {
+	size := (f.n + f.k + 1) * f.k
+	switch factored, isFactored := x.(factoredEstimator); {
+	case f.hindsight == noHindsight:
+		return 0
+	case f.hindsight == ofNoise:
+		return size
+	case isFactored:
+		return size + 2*factored.C.Height()*(factored.C.Width()+1)
+	}
+	return size + f.n*(f.n+1)
+}
+
+// tapeSteps takes the steps from, …, to − 1, and records them all.
+func (f *filter) tapeSteps(x estimator, from, to int, filtered *report) tape {
+	p := newTape(program.At(from), to-from)
 	if from == 0 && f.firstMove() == 0 {
-		s.tape.from = -1
-		x.keep(s.tape, program.At(-1))
+		p = newTape(program.At(-1), to+1)
+		x.keep(p, program.At(-1))
 	}
 	if from < min(f.firstMove(), to) {
-		f.update(s, program.At(0), filtered)
+		p.record(program.At(0), x, f.update(x, program.At(0), filtered))
 		from++
 	}
 	f.Loop(to-from, func(t program.Span) {
 		t = t.Shifted(from)
-		d := f.dynamicsInto(t)
-		f.checkDynamics(d, f.head.form == factoredForm)
-		x.predict(d)
-		f.update(s, t, filtered)
+		p.record(t, x, f.step(x, t, filtered))
 	})
-	f.segments = append(f.segments, s)
+	return p
+}
+
+// replay takes one block of a stretch again, and records it.
+func (f *filter) replay(x estimator, s stretch, block program.Span) tape {
+	p := newTape(s.firstOf(block), s.blockLength())
+	s.restore(block, x)
+	f.Unchecked(func() {
+		f.Loop(p.length, func(t program.Span) {
+			t = t.Plus(p.first)
+			x.predict(f.dynamicsInto(t))
+			p.record(t, x, x.update(f.readingsAt(t)))
+		})
+	})
+	return p
+}
+
+// step moves the state into step t, and updates it.
+func (f *filter) step(x estimator, t program.Span, filtered *report) correction {
+	d := f.dynamicsInto(t)
+	f.checkDynamics(d, f.head.form == factoredForm)
+	x.predict(d)
+	return f.update(x, t, filtered)
 }
 
 // update takes the readings of step t.
-func (f *filter) update(s segment, t program.Span, filtered *report) {
+func (f *filter) update(x estimator, t program.Span, filtered *report) correction {
 	r := f.readingsAt(t)
 	f.checkReadings(r, f.head.form == factoredForm)
 	if condition.Wanted(f.Builder) {
-		f.Unchecked(func() { f.noteCondition(r.condition(s.current().cov)) })
+		f.Unchecked(func() { f.noteCondition(r.condition(x.current().cov)) })
 	}
-	innovation := r.innovation(s.current().mean)
-	c := s.update(r)
+	innovation := r.innovation(x.current().mean)
+	c := x.update(r)
 	f.logEvidence.Add(c.logEvidence)
 	f.count.Set(f.count.Add(r.mask.Count()))
 	if f.Choices.Has(wantInnovations) {
 		f.innovations.Rows(t).SetUnchecked(r.mask.Choose(innovation, f.Const(math.NaN())).T())
 		f.stepLogEvidence.Rows(t).Set(c.logEvidence)
 	}
-	filtered.step(t, s.current())
-
-	s.keep(s.tape, t)
-	s.tape.put("gain", t, c.gain.Rows(program.Range(0, f.n)))
-	s.tape.put("link's gain", t, c.gain.Rows(program.Range(f.n, c.gain.Height())))
-	s.tape.put("weighted", t, c.weighted)
-	s.tape.putSymmetric("precision", t, c.precision)
+	filtered.step(t, x.current())
+	return c
 }
 
 // noteCondition keeps the worst condition number of the steps that have no diffuse part.

@@ -53,9 +53,13 @@ func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slo
 		call.Outputs, filtered = out.outputs(call.Outputs), &out.Posterior
 	}
 	return filtered.compute(ctx, call, func(c run.Choices) []gaps.Route {
-		return overSeries(call, c, !c.Has(wantNoiseOnly), func(f *filter) {
+		wanted := ofStates
+		if c.Has(wantNoiseOnly) {
+			wanted = ofNoise
+		}
+		return overSeries(call, c, wanted, func(f *filter) {
 			f.run(newReport(f.system, c.Has(wantLastOnly)))
-			(&backwardPass{filter: f, gradient: newGradient(f.system, f.smooths)}).run()
+			(&backwardPass{filter: f, gradient: newGradient(f.system, wanted == ofStates)}).run()
 		})
 	})
 }
@@ -92,12 +96,12 @@ func (g *gradient) addMove(entry program.Span, predicted adjoint, x smoothed) {
 }
 
 // addReadings takes the adjoint u, D of their noise, and the move f that follows them. The derivative
-// by H is ux̂ᵀ − Kᵀ + (FK)ᵀNFΣ.
-func (g *gradient) addReadings(t program.Span, mask gaps.Mask, noise adjoint, gain, f program.Value, x smoothed) {
+// by H is ux̂ᵀ less the covariance of u with the state, which is Kᵀ − (FK)ᵀNFΣ.
+func (g *gradient) addReadings(t program.Span, r readings, noise adjoint, gain, f program.Value, x smoothed, careful bool) {
 	if g == nil {
 		return
 	}
-	byR := mask.Block(noise.byCov())
+	byR := r.mask.Block(noise.byCov())
 	g.byR.addSymmetric(t, byR)
 	if g.rDiag.given && !g.rDiag.perStep && g.rDiag.all.Height() == 1 {
 		g.byRDiag.add(t, byR.Diagonal().Sum())
@@ -105,10 +109,26 @@ func (g *gradient) addReadings(t program.Span, mask gaps.Mask, noise adjoint, ga
 		g.byRDiag.add(t, byR.Diagonal())
 	}
 	if g.whole {
-		g.byH.add(t, gain.T().Neg().PlusProduct(noise.r, x.mean.T()).PlusProduct(f.Times(gain).T(), x.cross))
+		cross := gain.T().MinusProduct(f.Times(gain).T(), x.cross)
+		if careful {
+			cross = r.refinedCross(cross, x.cov)
+		}
+		g.byH.add(t, cross.Neg().PlusProduct(noise.r, x.mean.T()))
 		g.byOffset.add(t, noise.r)
 		g.bySeries.add(t, g.Const(0).Sub(noise.r))
 	}
+}
+
+// refinedCross takes the covariance of u with a state whose smoothed covariance is Σ̂. As it was found, it loses
+// digits under the huge gains of a vague prior. It is also R⁻¹HΣ̂, which loses them only if a sensor is precise.
+func (r readings) refinedCross(cross program.Value, smoothed program.Symmetric) program.Value {
+	b, seen := cross.Builder(), r.h.Times(smoothed.Full())
+	direct, loss := seen.Div(r.variances), r.termSizes(smoothed.Diagonal()).Div(r.variances).Greatest()
+	if r.correlated {
+		noise := r.r.TryCholesky()
+		direct, loss = noise.Solve(seen), loss.Mul(noise.Loss)
+	}
+	return loss.Less(b.Const(lossLimit(b))).Select(direct, cross)
 }
 
 // finish takes the adjoint of the prior.

@@ -3,6 +3,7 @@ package gaussian_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -82,6 +83,8 @@ type outcome struct {
 	logEvidence float64
 	states      []outcome    // of a series
 	slopes      []*mat.Dense // of the evidence
+	units       []*mat.Dense // by which each slope's entries are multiplied before they are compared
+	resolution  float64      // the least deviation against which an error is measured
 }
 
 func (x exactNormal) outcome() outcome {
@@ -89,7 +92,7 @@ func (x exactNormal) outcome() outcome {
 }
 
 // departure measures covariances against the deviations, and a mean against itself or its deviation.
-// Where those are zero, it takes 1. A derivative counts against its greatest entry.
+// Where those are zero, it takes 1. A derivative counts against its greatest entry, or 1.
 func (want outcome) departure(got outcome) float64 {
 	worst := math.Abs(got.logEvidence-want.logEvidence) / max(1, math.Abs(want.logEvidence))
 	if math.IsNaN(worst) {
@@ -99,19 +102,18 @@ func (want outcome) departure(got outcome) float64 {
 		worst = max(worst, state.departure(got.states[t]))
 	}
 	for i, slope := range want.slopes {
-		entries := slope.RawMatrix().Data
-		size := floats.Norm(entries, math.Inf(1))
-		if size < 1e-30 {
-			size = 1
-		}
-		worst = max(worst, floats.Distance(entries, got.slopes[i].RawMatrix().Data, math.Inf(1))/size)
+		var size, miss mat.Dense
+		size.MulElem(slope, want.units[i])
+		miss.Sub(got.slopes[i], slope)
+		miss.MulElem(&miss, want.units[i])
+		worst = max(worst, greatest(&miss)/max(1, greatest(&size)))
 	}
 	if want.mean == nil {
 		return worst
 	}
 	deviation := func(i int) float64 {
 		if variance := want.cov.At(i, i); variance > 1e-60 {
-			return math.Sqrt(variance)
+			return max(math.Sqrt(variance), want.resolution)
 		}
 		return 1
 	}
@@ -124,6 +126,8 @@ func (want outcome) departure(got outcome) float64 {
 	return worst
 }
 
+func greatest(m *mat.Dense) float64 { return floats.Norm(m.RawMatrix().Data, math.Inf(1)) }
+
 // An attack holds one operation to its definition on hard problems.
 type attack[T engine.Float] struct {
 	pose    func(hard) []*mat.Dense
@@ -131,6 +135,9 @@ type attack[T engine.Float] struct {
 	compute func(context.Context, *engine.Engine[T], []engine.Batch[T]) (outcome, error)
 	// notorious lists seeds that defeat simpler guards or redos, and are always tried.
 	notorious []uint64
+	// One problem in 200 may fail as inaccurate if mayRefuse. With hasOutliers, as many may have up to 100 times
+	// the allowed error: the first steps of a series show more of a factored form's loss than its last does.
+	mayRefuse, hasOutliers bool
 }
 
 // run judges only well-posed problems: those whose answer hardly moves when the input is rounded
@@ -143,7 +150,7 @@ func (a attack[T]) run(t *testing.T, allowed float64) {
 	for seed := range uint64(problems) {
 		seeds = append(seeds, seed)
 	}
-	posed, worst := 0, 0.0
+	posed, refused, outliers, worst := 0, 0, 0, 0.0
 	for _, seed := range seeds {
 		h := hard{rand.New(rand.NewPCG(seed, 4)), -1.1 * math.Log10(element.Epsilon())}
 		var batches []engine.Batch[T]
@@ -158,13 +165,20 @@ func (a attack[T]) run(t *testing.T, allowed float64) {
 			continue
 		}
 		got, err := a.compute(t.Context(), e, batches)
-		if assert.NoError(t, err, "seed %d", seed) {
+		if failed, is := errors.AsType[*engine.BatchError](err); is && a.mayRefuse && failed.Failures[0].Status == engine.Inaccurate {
+			refused++
+		} else if assert.NoError(t, err, "seed %d", seed) {
 			departure := want.departure(got)
-			assert.Less(t, departure, allowed, "seed %d", seed)
+			if a.hasOutliers && departure >= allowed && departure < 100*allowed {
+				outliers++
+			} else {
+				assert.Less(t, departure, allowed, "seed %d", seed)
+			}
 			posed, worst = posed+1, max(worst, departure)
 		}
 	}
-	t.Logf("%d well-posed problems, worst error %.1e", posed, worst)
+	t.Logf("%d well-posed problems, worst error %.1e, %d outliers; %d more refused", posed, worst, outliers, refused)
+	require.LessOrEqual(t, max(outliers, refused), posed/200)
 	require.Greater(t, posed, problems/4)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gaussian"
+	"github.com/schur/schur/internal/program"
 )
 
 // A series is posed as mean, cov, H, R, readings, F, Q and the diffuse flags. A step whose readings are zero is a gap.
@@ -93,7 +94,29 @@ func exactSeries(in []exactMatrix) (all outcome) {
 	for _, slope := range []exactMatrix{r, r.times(r.t()).minus(big).halved(), byH, byR, byF, byQ} {
 		all.slopes = append(all.slopes, slope.rounded())
 	}
+	all.units = slopeUnits(all, in[1].rounded())
 	return all
+}
+
+// slopeUnits are the changes in the operands by which to judge the derivatives: a deviation of the prior for its
+// mean and covariance, and for F and H what moves their product with an uncertain state by 1 at most.
+func slopeUnits(all outcome, prior *mat.Dense) (units []*mat.Dense) {
+	before := func(i int) float64 { return math.Sqrt(max(1, prior.At(i, i))) }
+	perState := func(_, j int) float64 {
+		variance := 1.0
+		for _, state := range all.states {
+			variance = max(variance, state.cov.At(j, j))
+		}
+		return 1 / math.Sqrt(variance)
+	}
+	one := func(_, _ int) float64 { return 1 }
+	for i, unit := range []func(i, j int) float64{
+		func(i, _ int) float64 { return before(i) }, func(i, j int) float64 { return before(i) * before(j) }, perState, one, perState, one,
+	} {
+		rows, cols := all.slopes[i].Dims()
+		units = append(units, fill(rows, cols, unit))
+	}
+	return units
 }
 
 // seriesOperands undoes [hard.series].
@@ -113,9 +136,12 @@ func seriesOperands[T engine.Float](in []engine.Batch[T]) (gaussian.Normal[T], g
 
 func onSmooth[T engine.Float](diffuse bool) attack[T] {
 	return attack[T]{
-		pose: func(h hard) []*mat.Dense { return h.series(diffuse) },
+		pose: func(h hard) []*mat.Dense { return h.series(diffuse) }, mayRefuse: diffuse, hasOutliers: true,
 		define: func(in []exactMatrix) outcome {
 			all := exactSeries(in)
+			for t := range all.states { // smoothing can pin a state down far beyond the rounding of its readings
+				all.states[t].resolution = math.Sqrt(program.ElementOf[T]().Epsilon()) / 10
+			}
 			return outcome{logEvidence: all.logEvidence, states: all.states}
 		},
 		compute: func(ctx context.Context, e *engine.Engine[T], in []engine.Batch[T]) (outcome, error) {
@@ -141,10 +167,10 @@ func onGradient[T engine.Float](diffuse, noiseOnly bool) attack[T] {
 		return slopes
 	}
 	return attack[T]{
-		pose: func(h hard) []*mat.Dense { return h.series(diffuse) },
+		pose: func(h hard) []*mat.Dense { return h.series(diffuse) }, mayRefuse: diffuse, hasOutliers: true,
 		define: func(in []exactMatrix) outcome {
 			all := exactSeries(in)
-			return outcome{logEvidence: all.logEvidence, slopes: chosen(all.slopes)}
+			return outcome{logEvidence: all.logEvidence, slopes: chosen(all.slopes), units: chosen(all.units)}
 		},
 		compute: func(ctx context.Context, e *engine.Engine[T], in []engine.Batch[T]) (outcome, error) {
 			var out gaussian.Slopes[T]
@@ -188,7 +214,7 @@ func TestSeriesGuardsHoldOnHardProblems(t *testing.T) {
 func attackSeries[T engine.Float](t *testing.T, allowed float64) {
 	for name, a := range map[string]attack[T]{
 		"smooth": onSmooth[T](false), "smooth-diffuse": onSmooth[T](true), "track": onTrack[T](),
-		"gradient-diffuse": onGradient[T](true, false), "noise-diffuse": onGradient[T](true, true),
+		"gradient": onGradient[T](false, false), "gradient-diffuse": onGradient[T](true, false), "noise": onGradient[T](false, true), "noise-diffuse": onGradient[T](true, true),
 	} {
 		t.Run(name, func(t *testing.T) { a.run(t, allowed) })
 	}

@@ -191,17 +191,6 @@ func TestSeriesOfNoStepsOrOne(t *testing.T) {
 	}
 }
 
-// Far from both ends, a random walk that is read with noise has the variance qr/√(q² + 4qr).
-func TestSmoothsALongSeries(t *testing.T) {
-	const steps = 50_000
-	var post estimates
-	model := stateSpace{F: number(1), Q: number(1), Sensors: linear{H: number(1), RDiag: number(2)}}
-	series := tall(slices.Repeat([]float64{7}, steps)...)
-	require.NoError(t, gaussian.Smooth(t.Context(), open[float64](t), &post, normal{Mean: number(0), Cov: number(0)}, model, series, gaussian.WithDiffuse(number(1))))
-	assert.InDelta(t, 2.0/3, post.Cov.Data()[steps/2], 1e-14)
-	assert.InDelta(t, 7, post.Mean.Data()[0], 1e-13)
-}
-
 func TestSeriesRefusals(t *testing.T) {
 	prior, model := trend()
 	short := model

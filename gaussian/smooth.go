@@ -10,8 +10,8 @@ import (
 	"github.com/schur/schur/internal/run"
 )
 
-// Smooth finds the state at each step given all the readings of a series, in O(n³ + k³) operations and
-// O(n² + k²) of workspace a step. It inverts no covariance of a state, so those may be singular.
+// Smooth finds the state at each step given all the readings of a series, in O(n³ + k³) operations a step.
+// A long series is filtered twice, so that its workspace is O(√T·(n² + k²)). It inverts no covariance of a state, so those may be singular.
 // Rows of NaN at the end of the series give a forecast.
 //
 // It takes what [Filter] takes, but for [WithLastOnly]; its results have the same shapes, and it is as careful.
@@ -19,7 +19,7 @@ func Smooth[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Poste
 	call := run.BeginWith(e, "smooth", options)
 	model.describe(call, &prior, series)
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
-		return overSeries(call, c, true, func(f *filter) {
+		return overSeries(call, c, ofStates, func(f *filter) {
 			f.run(nil)
 			(&backwardPass{filter: f, smoothed: newReport(f.system, false)}).run()
 		})
@@ -29,9 +29,9 @@ func Smooth[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Poste
 // A smoother finds the states of one segment, from its last step to its first.
 type smoother interface {
 	// at takes the adjoint of the filtered state at step t, and NF for the move from there.
-	at(t program.Span, now adjoint, nf program.Value) smoothed
+	at(p tape, t program.Span, now adjoint, nf program.Value) smoothed
 	// stepBack goes back over the move f from step t, and over that step's readings.
-	stepBack(t program.Span, f, h, gain program.Value)
+	stepBack(p tape, t program.Span, f, h, gain program.Value)
 }
 
 // smoothed is a state given all the readings.
@@ -42,26 +42,24 @@ type smoothed struct {
 
 // A covarianceSmoother finds μ + Σr and Σ − ΣNΣ.
 type covarianceSmoother struct {
-	tape
 	guardsCov bool
 }
 
-func (s covarianceSmoother) at(t program.Span, now adjoint, nf program.Value) smoothed {
-	cov := s.get("cov", t).AsSymmetric()
+func (s covarianceSmoother) at(p tape, t program.Span, now adjoint, nf program.Value) smoothed {
+	cov := p.get("cov", t).AsSymmetric()
 	full := cov.Full()
-	x := moments{s.get("mean", t).PlusProduct(full, now.r), cov.MinusProduct(full, now.n.Full().Times(full))}
+	x := moments{p.get("mean", t).PlusProduct(full, now.r), cov.MinusProduct(full, now.n.Full().Times(full))}
 	if s.guardsCov {
 		requireNoCancellation(x.cov.Diagonal(), cov.Diagonal().PlusProduct(full.Square(), now.n.Diagonal()))
 	}
 	return smoothed{estimate{moments: x}, nf.Times(full)}
 }
 
-func (covarianceSmoother) stepBack(program.Span, program.Value, program.Value, program.Value) {}
+func (covarianceSmoother) stepBack(tape, program.Span, program.Value, program.Value, program.Value) {}
 
 // A factoredSmoother holds the smoothed distribution of a factoredEstimator's coordinates, in factored form too.
 // The links between the steps make it a state that moves backwards in time, so it subtracts no variances.
 type factoredSmoother struct {
-	tape
 	filtered    factoredEstimator // as it ended
 	coordinates posterior.Factored
 	diffuse     program.Value // the coordinates' diffuse part, or the zero Value
@@ -69,10 +67,10 @@ type factoredSmoother struct {
 }
 
 // smoothFromEnd starts at the last step of a series, where the smoothed state is the filtered one.
-func smoothFromEnd(x factoredEstimator, p tape) factoredSmoother {
+func smoothFromEnd(x factoredEstimator) factoredSmoother {
 	b, count := x.D.Builder(), x.D.Height()
 	s := factoredSmoother{
-		tape: p, filtered: x, cross: b.Zeros(x.state.Len(), count),
+		filtered: x, cross: b.Zeros(x.state.Len(), count),
 		coordinates: posterior.Factored{Mean: b.Zeros(count, 1), C: b.Identity(count), D: x.D.Clone()},
 	}
 	if x.diffuse != nil {
@@ -83,22 +81,22 @@ func smoothFromEnd(x factoredEstimator, p tape) factoredSmoother {
 
 // smoothFromAdjoint takes over from a covarianceSmoother. The coordinates have the mean DCᵀr and the covariance
 // D − DCᵀNCD, and the member is flagged if any combination of them loses its digits in that difference.
-func smoothFromAdjoint(x factoredEstimator, p tape, now adjoint, nf program.Value) factoredSmoother {
+func smoothFromAdjoint(x factoredEstimator, now adjoint, nf program.Value) factoredSmoother {
 	b, cd := x.D.Builder(), x.C.Rows(x.state).Mul(x.D.T())
 	unused := x.D.Equal(b.Const(0))
 	root := x.D.Add(unused).AsDiagonal().AsSymmetric().MinusProduct(cd.T(), now.n.Full().Times(cd)).TryCholesky()
 	requireSmallPivotLoss(root)
 	requireNoCancellation(root.InverseDiagonal().Reciprocal(), x.D.PlusProduct(cd.T().Square(), now.n.Diagonal()))
 	return factoredSmoother{
-		tape: p, filtered: x, cross: nf.Times(cd),
+		filtered: x, cross: nf.Times(cd),
 		coordinates: posterior.Factored{Mean: cd.T().Times(now.r), C: root.L.Full(), D: b.Const(1).Sub(unused).Clone()},
 	}
 }
 
-func (s factoredSmoother) at(t program.Span, _ adjoint, _ program.Value) smoothed {
-	loadings, z := s.get("loadings", t), s.coordinates
+func (s factoredSmoother) at(p tape, t program.Span, _ adjoint, _ program.Value) smoothed {
+	loadings, z := p.get("loadings", t), s.coordinates
 	c := loadings.Times(z.C)
-	x := estimate{moments: moments{s.get("mean", t).PlusProduct(loadings, z.Mean), program.SymmetricProduct(c, c.T(), z.D)}}
+	x := estimate{moments: moments{p.get("mean", t).PlusProduct(loadings, z.Mean), program.SymmetricProduct(c, c.T(), z.D)}}
 	if s.diffuse.Builder() != nil {
 		x.a = posterior.ExactProduct(loadings, s.diffuse)
 	}
@@ -107,25 +105,22 @@ func (s factoredSmoother) at(t program.Span, _ adjoint, _ program.Value) smoothe
 
 // stepBack follows the link W. With the gains K of the state and K_z of the previous coordinates,
 // the cross-covariance X becomes (I − KH)ᵀFᵀXWᵀ + HᵀK_zᵀ.
-func (s factoredSmoother) stepBack(t program.Span, f, h, gain program.Value) {
-	link, z := s.get("link", t), s.coordinates
-	z.Mean.Set(s.get("shift", t).PlusProduct(link, z.Mean))
-	z.Propagate(link, posterior.Pivoted{C: s.get("residual", t), D: s.get("residual variances", t)})
+func (s factoredSmoother) stepBack(p tape, t program.Span, f, h, gain program.Value) {
+	link, z := p.get("link", t), s.coordinates
+	z.Mean.Set(p.get("shift", t).PlusProduct(link, z.Mean))
+	z.Propagate(link, posterior.Pivoted{C: p.get("residual", t), D: p.get("residual variances", t)})
 	if s.diffuse.Builder() != nil {
 		s.diffuse.Set(posterior.ExactProduct(link, s.diffuse))
 	}
 	linked := f.T().Times(s.cross).Times(link.T())
-	s.cross.Set(linked.PlusProduct(h.T(), s.get("link's gain", t).T().MinusProduct(gain.T(), linked)))
+	s.cross.Set(linked.PlusProduct(h.T(), gain.Rows(s.filtered.link).T().MinusProduct(gain.Rows(s.filtered.state).T(), linked)))
 }
 
-// refinedAtPrior returns the adjoint of the prior CDCᵀ, which f moved into the first step. Along a vague coordinate
-// that is tiny, and its recursion leaves only rounding error. But DCᵀr and NCD are known to full accuracy.
-func (s factoredSmoother) refinedAtPrior(a adjoint, f program.Value) adjoint {
-	prior, finite := s.filtered.prior, s.filtered.finite()
+// refinedAtPrior returns the adjoint r of the prior CDCᵀ. Along a vague coordinate that is tiny, and its
+// recursion leaves only rounding error. But the coordinate's smoothed mean, in DCᵀr, is known to full accuracy.
+func (s factoredSmoother) refinedAtPrior(r program.Value) program.Value {
+	prior := s.filtered.prior
 	c, d := prior.C, prior.D
-	r := d.Select(s.coordinates.Mean.Rows(finite).Div(d), c.T().Times(a.r))
-	byColumn := f.Times(c).T().Times(s.cross.Cols(finite)).Div(d.T())
-	n := d.Max(d.T()).Select(d.Less(d.T()).Select(byColumn, byColumn.T()), c.T().Times(a.n.Full()).Times(c))
-	solve := func(v program.Value) program.Value { return prior.Order.Times(prior.Triangle().T().Solve(v)) } // C⁻ᵀv
-	return adjoint{solve(r), solve(solve(n).T()).AsSymmetric()}
+	r = d.Select(s.coordinates.Mean.Rows(s.filtered.finite()).Div(d), c.T().Times(r))
+	return prior.Order.Times(prior.Triangle().T().Solve(r)) // C⁻ᵀ
 }

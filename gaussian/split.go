@@ -1,6 +1,9 @@
 package gaussian
 
-import "github.com/schur/schur/internal/pieces/posterior"
+import (
+	"github.com/schur/schur/internal/pieces/posterior"
+	"github.com/schur/schur/internal/program"
+)
 
 // A splitEstimator holds the state as x = mean + Cz + e. The part z ~ N(0, D) descends from the prior, and
 // is kept in factored form. The part e descends from the noise, and is kept in covariance form. So a vague prior
@@ -46,6 +49,10 @@ func (x splitEstimator) take(r posterior.Readings) posterior.Innovation {
 
 func (x splitEstimator) current() estimate {
 	return estimate{moments: moments{x.mean, x.cov.PlusProduct(x.vague.C.Mul(x.vague.D.T()), x.vague.C.T())}}
+}
+
+func (x splitEstimator) variables() ([]program.Value, []program.Symmetric) {
+	return []program.Value{x.mean, x.vague.C, x.vague.D}, []program.Symmetric{x.cov}
 }
 
 // joined returns the same state in covariance form.

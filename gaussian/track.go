@@ -44,7 +44,9 @@ func Track[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Poster
 	model.describe(call, &prior)
 	call.Read(run.In("dt", "", run.Required, dt))
 	describeReadings(call, y)
-	err := out.compute(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(tracking(false, c), tracking(true, c)) })
+	err := out.compute(ctx, call, func(c run.Choices) []gaps.Route {
+		return gaps.Methods(tracking(tickInJosephForm, c), tracking(tickInFactoredForm, c))
+	})
 	if !run.Completed(err) && before.Mean.Data() != nil && out.Mean.Data() != nil {
 		out.Normal = before
 	}
@@ -62,27 +64,67 @@ func (m *Motion[T]) describe(call *run.Call[T], prior *Normal[T]) {
 	}
 }
 
-func tracking(careful bool, c run.Choices) gaps.Method {
+// A tick moves a prior on, and returns that prediction and the function that updates it.
+type tick func(moments, dynamics) (predicted moments, update func(readings) updated)
+
+func tracking(take tick, c run.Choices) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind) {
 		prior, g := readMoments(b), readGated(b, kind)
 		d := readMotion(b, prior.mean.Height())
 		checkCovariances(c, prior.cov, d.q)
 		posterior.RequireVariances(prior.cov.Diagonal().Min(d.q.Diagonal()))
-		var x estimator
-		if careful {
-			x = startFactoredForm(prior, program.Value{}, false)
-		} else {
-			x = startCovarianceForm(prior)
-		}
-		x.predict(d)
-		predicted := x.current().clone()
+		predicted, update := take(prior, d)
 
 		s := readSensors(b).jittered(g.mask, predicted.cov)
 		s.checkNoise(c, g.mask)
 		r := s.read(lessOffset(g.y), g.mask)
-		correction := x.update(r)
-		g.output(predicted, updated{x.current().moments, correction}, c)
+		g.output(predicted, update(r), c)
 		condition.Output(b, func() program.Value { return r.condition(predicted.cov) })
+	}
+}
+
+// tickInJosephForm finds the covariance from the one before the move, as a sum with no differences. With J = I − KH,
+//
+//	Σ′ = (JF)Σ(JF)ᵀ + JQJᵀ + KRKᵀ.
+//
+// A variance that falls by a factor κ loses only √κ, so a newborn track with a vague prior needs no second pass.
+// The member is flagged if the terms of that sum cancel, or if √κ times the gain's loss is over the limit.
+func tickInJosephForm(prior moments, d dynamics) (moments, func(readings) updated) {
+	b, n := prior.mean.Builder(), prior.mean.Height()
+	motion := sensors{h: d.f}.withNoise(d.q)
+	cov, moved := motion.predictedCov(prior.cov.Full())
+	predicted, sizes := moments{d.move(prior.mean), cov}, motion.termSizes(prior.cov.Diagonal()).Add(d.q.Diagonal())
+	return predicted, func(r readings) updated {
+		innovationCov, cross := r.predictedCov(cov.Full())
+		requireNotNegative(r.variances)
+		s := innovationCov.TryCholesky()
+		whitened, logEvidence := posterior.Whitened(s, r.innovation(predicted.mean), r.mask.Count())
+		w := s.L.Solve(cross)
+		c := correctionBy(s, w, whitened, logEvidence)
+
+		keep := b.Identity(n).MinusProduct(c.gain, r.h)
+		through := keep.Times(d.f)
+		sum := program.SymmetricProduct(keep.Times(moved), through.T()).PlusProduct(keep.Times(d.q.Full()), keep.T())
+		terms := through.Square().Times(prior.cov.Diagonal()).PlusProduct(keep.Square(), d.q.Diagonal())
+		if r.correlated {
+			sum.AddProduct(c.gain.Times(r.r.Full()), c.gain.T())
+			terms.AddProduct(c.gain.Square(), r.variances)
+		} else {
+			sum.AddProduct(c.gain, c.gain.T(), r.variances)
+		}
+		loss := s.L.PivotLoss(r.termSizes(sizes).Add(r.variances))
+		loss.RequireAtMost(lossLimit(b), engine.Inaccurate)
+		requireNoCancellation(sum.Diagonal(), sizes.MulAdd(loss.Square().Scale(1/lossLimit(b)), terms))
+		return updated{moments{predicted.mean.PlusProduct(w.T(), whitened), sum}, c}
+	}
+}
+
+func tickInFactoredForm(prior moments, d dynamics) (moments, func(readings) updated) {
+	x := startFactoredForm(prior, program.Value{}, false)
+	x.predict(d)
+	return x.current().clone(), func(r readings) updated {
+		c := x.update(r)
+		return updated{x.current().moments, c}
 	}
 }
 

@@ -49,13 +49,14 @@ type updated struct {
 type correction struct {
 	logEvidence, mahalanobis, gain program.Value
 	// A backward pass needs these, which weight space does not give.
-	precision program.Symmetric // S⁻¹
-	weighted  program.Value     // S⁻¹v
+	precision     program.Symmetric // S⁻¹
+	weighted      program.Value     // S⁻¹v
+	precisionRoot posterior.Pivoted // S⁻¹ again, if the readings were taken in turn
 }
 
 // correctionBy returns the correction for S = LLᵀ, given W = L⁻¹HΣ and L⁻¹v.
 func correctionBy(s program.CholeskyFactor, w, whitened, logEvidence program.Value) correction {
-	return correction{logEvidence, whitened.ColumnDots(whitened), s.L.T().Solve(w).T(), s.Inverse(), s.L.T().Solve(whitened)}
+	return correction{logEvidence, whitened.ColumnDots(whitened), s.L.T().Solve(w).T(), s.Inverse(), s.L.T().Solve(whitened), posterior.Pivoted{}}
 }
 
 func updating(update func(moments, readings) updated, c run.Choices) gaps.Method {
@@ -153,7 +154,10 @@ func (r readings) inTurn(rows int, take func(posterior.Readings) posterior.Innov
 		return v
 	})
 	t = inGivenTerms(t)
-	return correction{logEvidence, mahalanobis, inGivenTerms(gain), program.SymmetricProduct(t.T(), t, precisions), t.T().Times(innovations, precisions)}
+	return correction{
+		logEvidence, mahalanobis, inGivenTerms(gain),
+		program.SymmetricProduct(t.T(), t, precisions), t.T().Times(innovations, precisions), posterior.Pivoted{C: t.T(), D: precisions},
+	}
 }
 
 // decorrelated returns readings with independent noises: L⁻¹Pᵀy, where PᵀRP = LDLᵀ. It also returns

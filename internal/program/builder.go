@@ -187,15 +187,16 @@ func (b *Builder) OutputUnchecked(name string, v Value) {
 
 // Loop records body once, to be run count times; i moves through 0, …, count − 1.
 // Values are carried from turn to turn in variables that are set before the loop.
-// Neither i nor a view that moves with it may be used after the loop.
+// Neither i nor a view that moves with it may be used after the loop. A loop that
+// would nest deeper than [MaxDepth] is recorded turn by turn.
 func (b *Builder) Loop(count int, body func(i Span)) {
 	switch {
-	case count <= 0:
-	case count == 1:
-		body(At(0))
+	case count <= 1 || len(b.open) == MaxDepth:
+		for i := range count {
+			body(At(i))
+		}
 	default:
 		i, outer, depth := At(0), b.steps, len(b.open)
-		must(depth < MaxDepth, "loops nest too deeply")
 		b.loops++
 		i.moves[depth], i.loop = 1, b.loops
 		b.steps, b.open = nil, append(b.open, loop{b.loops, count})

@@ -1,7 +1,5 @@
 package program
 
-import "slices"
-
 // A Value is a matrix in a program being built; a vector is a column. Methods that
 // return a Value leave their operands alone. Those that return nothing write to
 // the receiver, which must be a variable (from Blank, Zeros or Clone) or part of one.
@@ -36,8 +34,12 @@ func (v Value) T() Value { return Value{v.b, v.view.T()} }
 // Rows views some rows, which must be within v at every turn of their loop.
 func (v Value) Rows(s Span) Value {
 	v.b.turns(v.view.loop)
-	last := v.b.turns(s.loop) - 1
-	start, end := s.start+last*slices.Min(s.moves[:]), s.start+s.length+last*slices.Max(s.moves[:])
+	v.b.turns(s.loop)
+	start, end := s.start, s.start+s.length
+	for depth, l := range v.b.open {
+		travel := s.moves[depth] * (l.count - 1)
+		start, end = start+min(travel, 0), end+max(travel, 0)
+	}
 	must(start >= 0 && s.length >= 0 && end <= v.view.Rows, "rows %d to %d of %d", start, end-1, v.view.Rows)
 	return Value{v.b, v.view.rows(s)}
 }

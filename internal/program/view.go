@@ -127,24 +127,35 @@ func (s Span) Shifted(by int) Span {
 	return s
 }
 
-// Reversed returns the span that lies as far from the end of 0, …, n − 1 as s does from its start.
-// So a loop's counter then runs backwards.
-func (s Span) Reversed(n int) Span {
-	s.start = n - s.start - s.length
+// Plus returns s shifted by the start of another span, which may move with another loop.
+func (s Span) Plus(by Span) Span {
+	s.start, s.loop = s.start+by.start, max(s.loop, by.loop)
 	for d := range s.moves {
-		s.moves[d] *= -1
+		s.moves[d] += by.moves[d]
 	}
 	return s
 }
 
-// Blocks reads s as counting blocks of the given size, and returns their entries.
-func (s Span) Blocks(size int) Span {
-	s.start *= size
-	s.length *= size
+// Minus undoes Plus.
+func (s Span) Minus(by Span) Span { return s.Plus(by.Times(-1)) }
+
+// Times returns the span of the same length whose start is a multiple of that of s.
+func (s Span) Times(factor int) Span {
+	s.start *= factor
 	for d := range s.moves {
-		s.moves[d] *= size
+		s.moves[d] *= factor
 	}
 	return s
+}
+
+// Reversed returns the span that lies as far from the end of 0, …, n − 1 as s does from its start.
+// So a loop's counter then runs backwards.
+func (s Span) Reversed(n int) Span { return s.Times(-1).Shifted(n - s.length) }
+
+// Blocks reads s as counting blocks of the given size, and returns their entries.
+func (s Span) Blocks(size int) Span {
+	s.length *= size
+	return s.Times(size)
 }
 
 func (v View) rows(s Span) View {

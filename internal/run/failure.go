@@ -1,9 +1,12 @@
 package run
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
+	"unsafe"
 
 	"github.com/schur/schur/internal/program"
 )
@@ -27,22 +30,40 @@ func Failed(statuses []program.Status) error {
 		return nil
 	}
 	e := &BatchError{Count: len(statuses), Failures: make([]Failure, 0, failed)}
-	for member, status := range statuses {
-		if status != program.Solved {
-			e.Failures = append(e.Failures, Failure{member, status})
-		}
+	for member := range failedMembers(statuses) {
+		e.Failures = append(e.Failures, Failure{member, statuses[member]})
 	}
 	return e
 }
 
-func countFailed(statuses []program.Status) (failed int) {
-	for _, status := range statuses {
-		if status != program.Solved {
-			failed++
+func countFailed(statuses []program.Status) int {
+	return len(statuses) - countWith(statuses, program.Solved)
+}
+
+// countWith views the statuses as bytes, which are counted a vector at a time.
+func countWith(statuses []program.Status, status program.Status) int {
+	return bytes.Count(unsafe.Slice((*byte)(unsafe.SliceData(statuses)), len(statuses)), []byte{byte(status)})
+}
+
+// failedMembers yields those that are not solved. They are few as a rule, so it passes over the others eight at a time.
+func failedMembers(statuses []program.Status) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for first := 0; first < len(statuses); first += 8 {
+			some := statuses[first:min(first+8, len(statuses))]
+			if len(some) == 8 && [8]program.Status(some) == [8]program.Status{} {
+				continue
+			}
+			for i, status := range some {
+				if status != program.Solved && !yield(first+i) {
+					return
+				}
+			}
 		}
 	}
-	return failed
 }
+
+// Any reports whether a member of the whole batch has the status.
+func (j *Job) Any(status program.Status) bool { return countWith(j.Status, status) > 0 }
 
 // Completed reports whether a call that returned err has written its results.
 func Completed(err error) bool {

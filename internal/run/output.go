@@ -48,6 +48,10 @@ func (c *Call[T]) bind(ctx context.Context) error {
 	}
 	renew := !c.Settings.Recycle && slices.ContainsFunc(c.Outputs, func(out Output[T]) bool { return c.reads(out.Batch) })
 	for i, out := range c.Outputs {
+		if !out.Batch.present && c.route.outputs[i].Role != program.Output { // as most optional results stay
+			c.job.Outputs = append(c.job.Outputs, Memory{})
+			continue
+		}
 		if out.Batch.selection != nil {
 			room, err := c.staged(ctx, i, device)
 			if err != nil {

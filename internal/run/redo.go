@@ -31,9 +31,10 @@ func (c *Call[T]) solve(ctx context.Context, routes Routes) error {
 	if err := c.redo(ctx, routes); err != nil {
 		return err
 	}
-	if c.listFailed(); len(c.flagged) == 0 {
+	if countFailed(c.job.Status) == 0 {
 		return nil
 	}
+	c.listFailed()
 	status := c.job.Status
 	c.inherit(status)
 	c.verdicts = append(c.verdicts[:0], status...)
@@ -68,10 +69,8 @@ func (c *Call[T]) reserveLists() error {
 
 func (c *Call[T]) listFailed() {
 	c.flagged = c.flagged[:0]
-	for member, status := range c.job.Status {
-		if status != program.Solved {
-			c.flagged = append(c.flagged, member)
-		}
+	for member := range failedMembers(c.job.Status) {
+		c.flagged = append(c.flagged, member)
 	}
 }
 

@@ -42,7 +42,7 @@ type Code struct {
 }
 
 const (
-	mostTemporaryBytes = 16 << 20 // of one vector of members
+	mostTemporaryBytes = 64 << 20 // of one vector of members
 	mostOperandBytes   = 1 << 29  // of one member, so that every offset fits in 32 bits
 )
 

@@ -25,6 +25,14 @@ func NewDiffuse(flags program.Value, rows int) Diffuse {
 	return d
 }
 
+// Variables lists those that later gains depend on. A nil part has none.
+func (d *Diffuse) Variables() []program.Value {
+	if d == nil {
+		return nil
+	}
+	return []program.Value{d.A, d.Undetermined}
+}
+
 // residueShare is the share of its terms below which a sum is taken for rounding error.
 func residueShare(b *program.Builder) float64 { return math.Pow(b.Epsilon(), 0.75) }
 

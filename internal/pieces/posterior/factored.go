@@ -140,7 +140,7 @@ func (f Factored) Propagate(transition program.Value, noise Pivoted) (residual P
 		b.Loop(min(max(3, n/5), unset.Len()), func(j program.Span) {
 			row := rows.Rows(j).Clone()
 			dots := rows.Times(row.Mul(weights.T()).T())
-			d := dots.Rows(j)
+			d := flushed(dots.Rows(j), b.Const(b.Tiny())) // a subnormal one has lost its digits, which a smoother would bring back
 			c := d.Select(dots.Div(d), b.Const(0))
 			rows.SubtractProduct(c, row)
 			columns.Cols(j).Set(c)
