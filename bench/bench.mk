@@ -23,7 +23,7 @@ HAS_AVX2 := $(shell grep -qsw avx2 /proc/cpuinfo && echo yes)
 
 PEERS_ENV := $(CACHE)/peers
 # A later MKL (2025.3) no longer heeds mkl_any_vendor.c.
-PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn 'eigen>=5' $(if $(HAS_AVX2),mkl=2024.2 mkl-include=2024.2)
+PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn statsmodels 'eigen>=5' $(if $(HAS_AVX2),mkl=2024.2 mkl-include=2024.2)
 # Its name changes with the list, so that a new package gets installed.
 PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES)" | cksum))
 
@@ -39,7 +39,7 @@ NATIVE_ENV := SCHUR_MKL_LOOP=$(abspath $(MKL_LOOP)) SCHUR_EIGEN_LOOPS=$(CURDIR)/
 BENCH_PEERS = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE SCHUR_OPENBLAS_LOOP=$(CURDIR)/$< $(1) \
 	$(BENCH) peers --python $(PEERS_ENV)/bin/python
 
-.PHONY: bench bench-paths bench-throughput bench-peers bench-peers-native bench-peers-avx2 bench-peers-fit bench-peers-tools bench-binary gpu-bench-bundle
+.PHONY: bench bench-paths bench-throughput bench-peers bench-peers-native bench-peers-avx2 bench-peers-fit bench-peers-series bench-peers-tools bench-binary gpu-bench-bundle
 
 # Timings must not overlap, even under make -j.
 bench:
@@ -47,7 +47,7 @@ bench:
 
 bench-peers:
 	@$(MAKE) -f $(firstword $(MAKEFILE_LIST)) -j1 --no-print-directory bench-peers-native $(if $(and $(AVX2_ROWS),$(HAS_AVX2)),bench-peers-avx2) \
-		$(if $(ROWS),,bench-peers-fit)
+		$(if $(ROWS),,bench-peers-fit bench-peers-series)
 
 bench-paths: bench-binary
 	$(BENCH) --report $(BENCH_OUT)/paths $(BENCH_FLAGS)
@@ -63,6 +63,12 @@ bench-peers-avx2: build/bench-tools/openblas-haswell.so bench-binary
 
 bench-peers-fit: $(PEERS_STAMP) bench-binary
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PEERS_ENV)/bin/python bench/peers/fit_sklearn.py build/bench-tools/schur $(FIT_FLAGS)
+
+bench-peers-series: $(PEERS_STAMP)
+	go build -o build/bench-tools/ ./bench/series ./examples/fitting
+	build/bench-tools/series
+	for gaps in 0 0.05; do env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+		$(PEERS_ENV)/bin/python bench/peers/fit_statsmodels.py build/bench-tools/fitting --gaps $$gaps $(SERIES_FLAGS) || exit 1; done
 
 # Installs and builds, and times nothing.
 bench-peers-tools: $(NATIVE_LOOPS) bench-binary $(if $(HAS_AVX2),build/bench-tools/openblas-haswell.so)

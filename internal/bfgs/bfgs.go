@@ -29,6 +29,8 @@ type Search struct {
 	// Trial is where the function is wanted next.
 	Trial []float64
 	Done  bool
+	// Trials counts the values that it has been told.
+	Trials int
 
 	box       Box
 	gradient  []float64 // at Best
@@ -37,7 +39,7 @@ type Search struct {
 	inverse   []float64 // estimates the inverse Hessian
 	guessed   bool      // whether inverse stems from the caller's guess
 	learnt    bool      // whether inverse holds any curvature that was seen
-	trials    int
+	blocked   bool      // whether the function failed at the latest trial
 
 	step, change, image []float64 // s, y and Hy of the update
 }
@@ -63,8 +65,8 @@ func (b Box) clamp(i int, x float64) float64 { return min(max(x, b.Lower[i]), b.
 // Tell takes the value and the gradient at Trial, and picks the next one or sets Done.
 // A value of NaN means that the function failed there, and shortens the step.
 func (s *Search) Tell(value float64, gradient []float64) {
-	failed, first := math.IsNaN(value) || floats.HasNaN(gradient), s.trials == 0
-	s.trials++
+	failed, first := math.IsNaN(value) || floats.HasNaN(gradient), s.Trials == 0
+	s.Trials, s.blocked = s.Trials+1, failed
 	switch promised := s.promise(); {
 	case first && failed:
 		s.Done = true
@@ -75,8 +77,11 @@ func (s *Search) Tell(value float64, gradient []float64) {
 	default: // to the minimum of the parabola through what is known
 		s.try(s.length * min(max(promised/(2*(value-s.Value+promised)), 0.1), 0.5))
 	}
-	s.Done = s.Done || s.trials >= mostTrials
+	s.Done = s.Done || s.Trials >= mostTrials
 }
+
+// Converged reports whether the search is done because it can find nothing lower nearby.
+func (s *Search) Converged() bool { return s.Done && !s.blocked && s.Trials < mostTrials }
 
 // promise returns the fall from Best to Trial that the gradient predicts.
 func (s *Search) promise() float64 { return -floats.Dot(s.gradient, s.step) }
@@ -188,7 +193,7 @@ func (s *Search) grazes() bool {
 // its quadratic model expects. It is −Inf until the model has had a few steps to form.
 func (s *Search) Outlook() float64 {
 	const fewestTrials, optimism = 4, 20
-	if !s.learnt || s.trials < fewestTrials {
+	if !s.learnt || s.Trials < fewestTrials {
 		return math.Inf(-1)
 	}
 	return s.Value + optimism*floats.Dot(s.gradient, s.direction)/2

@@ -30,7 +30,7 @@ var wide = Box{[]float64{-10, -10}, []float64{10, 10}}
 func TestFollowsACurvedValley(t *testing.T) {
 	s := minimise(rosenbrock, []float64{-1.2, 1}, wide)
 	assert.InDeltaSlice(t, []float64{1, 1}, s.Best, 1e-4)
-	assert.Less(t, s.trials, 70)
+	assert.Less(t, s.Trials, 70)
 }
 
 func TestStopsAtABound(t *testing.T) {
@@ -64,7 +64,7 @@ func TestLeavesAPlateau(t *testing.T) {
 		return -depth, []float64{2 * x[0] * depth, 2 * x[1] * depth}
 	}, []float64{3, 1}, wide)
 	assert.InDeltaSlice(t, []float64{0, 0}, s.Best, 1e-4)
-	assert.Less(t, s.trials, 40)
+	assert.Less(t, s.Trials, 40)
 }
 
 // trough is ½xᵀAx, with A the inverse of troughInverse.
@@ -78,7 +78,7 @@ var troughInverse = []float64{1, 10, 10, 101}
 func TestARightGuessAtTheCurvatureTakesOneStep(t *testing.T) {
 	s := finish(New([]float64{1, -1}, troughInverse, wide), trough)
 	assert.InDeltaSlice(t, []float64{0, 0}, s.Best, 1e-12)
-	assert.Equal(t, 2, s.trials)
+	assert.Equal(t, 2, s.Trials)
 }
 
 func TestAGuessThatLeadsIntoABoundIsDropped(t *testing.T) {
