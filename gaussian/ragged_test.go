@@ -257,3 +257,13 @@ func BenchmarkScore(b *testing.B) {
 		})
 	}
 }
+
+func TestAFewGapsLeaveASharedCovarianceShared(t *testing.T) {
+	y := make([]float64, 2*64)
+	y[2] = math.NaN()
+	x := gaussian.Normal[float64]{Mean: engine.SharedVector([]float64{0, 0}), Cov: engine.SharedMatrix([]float64{1, 0, 0, 1}, 2, 2)}
+	var density gaussian.Density[float64]
+	require.NoError(t, gaussian.LogPDF(t.Context(), open[float64](t), &density, x, engine.Vectors(y, 64, 2)))
+	assert.Equal(t, 1, density.Redone)
+	assert.InDeltaSlice(t, []float64{-math.Log(2 * math.Pi), -math.Log(2*math.Pi) / 2}, density.LogPDF.Data()[:2], 1e-14)
+}

@@ -63,7 +63,7 @@ func Score[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Scores
 	if out != nil {
 		call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
 	}
-	return gaps.RunHopefully(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(scoring(components, c)) })
+	return gaps.Run(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(scoring(components, c)) })
 }
 
 // describe adds m to the call's inputs, and returns the number of components.

@@ -29,7 +29,7 @@ const (
 )
 
 // guess returns the kind that suits a few members of y, and the pattern that goes with Common.
-// If hopeful, None suits them as long as most have no gaps.
+// If hopeful, None suits them as long as most have no gaps: the others will be redone.
 func guess[T program.Float](r *run.Runner[T], y run.Batch[T], hopeful bool) (Kind, run.Batch[T], error) {
 	layout, absent := y.Layout(), run.Batch[T]{}
 	size := layout.Rows * layout.Cols

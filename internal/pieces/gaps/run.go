@@ -25,20 +25,10 @@ type Routes func(run.Choices) []Route
 
 // Run performs a call, of whose inputs one has the trait [run.Observations].
 func Run[T program.Float](ctx context.Context, call *run.Call[T], routes Routes) error {
-	return runGuessing(ctx, call, routes, false)
-}
-
-// RunHopefully is Run for a call in which a member with gaps of its own costs many times more
-// than one without. If most have none, the others are redone, and so do not slow them all.
-func RunHopefully[T program.Float](ctx context.Context, call *run.Call[T], routes Routes) error {
-	return runGuessing(ctx, call, routes, true)
-}
-
-func runGuessing[T program.Float](ctx context.Context, call *run.Call[T], routes Routes, hopeful bool) error {
 	kind := Own
 	for i := range call.Inputs {
 		if y := &call.Inputs[i]; y.Is(run.Observations) {
-			guessed, pattern, err := guess(call.Runner(), y.Batch, hopeful)
+			guessed, pattern, err := guess(call.Runner(), y.Batch, sharesModel(call.Inputs))
 			if err != nil {
 				return err
 			}
@@ -54,6 +44,17 @@ func runGuessing[T program.Float](ctx context.Context, call *run.Call[T], routes
 		}
 		return staged
 	})
+}
+
+// sharesModel reports whether the members differ in their observations alone. Then one with gaps of its own
+// costs many times more than one without, since it cannot share their factorizations.
+func sharesModel[T program.Float](inputs []run.Input[T]) bool {
+	for i := range inputs {
+		if in := &inputs[i]; in.Batch.Present() && !in.Batch.Layout().Shared && !in.Is(run.Observations) && !in.Is(run.Stacked) {
+			return false
+		}
+	}
+	return true
 }
 
 // staged tries every method with the guessed kind before any with the member's own, so that a shared
