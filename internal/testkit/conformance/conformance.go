@@ -71,6 +71,8 @@ func Full() Config {
 // Brief suits a backend that is slow to compile or to run.
 func Brief() Config { return Config{Sizes: []int{5, 33}, Counts: []int{1, 3, 9, 35}, Work: 4000} }
 
+func (c Config) isBrief() bool { return len(c.Sizes) <= len(Brief().Sizes) }
+
 func rounds() int {
 	n, _ := strconv.Atoi(os.Getenv("SCHUR_CONFORMANCE_ROUNDS"))
 	return max(1, n)

@@ -21,6 +21,10 @@ func (s *suite[T]) operations(t *testing.T, operations []operation[T]) {
 		check := func(name string, sizes []int, promise func(trial, problem[T])) {
 			s.sweep(t, op.name+name, sizes, func(t trial) { promise(t, op.pose(t)) })
 		}
+		if s.isBrief() && (i+int(s.element))%max(1, s.Stride) != 0 { // the other precision takes the rest
+			check("", s.sizesFor(i), s.matchesDefinition)
+			continue
+		}
 		check("", append([]int{0}, s.sizesFor(i)...), s.matchesDefinition)
 		check(",empty", few, s.takesEmptyBatch)
 		check(",reused", few, s.reusesResults)

@@ -49,7 +49,7 @@ func slowPosteriors[T engine.Float]() []operation[T] {
 func (s *suite[T]) posteriors(t *testing.T) {
 	fast, slow := fastPosteriors[T](), slowPosteriors[T]()
 	few := s.Sizes[:1]
-	if len(s.Sizes) <= len(Brief().Sizes) {
+	if s.isBrief() {
 		all := append(fast, slow...)
 		slow = nil
 		for i := int(s.element) % max(1, s.Stride); i < len(all); i += max(1, s.Stride) {

@@ -32,7 +32,7 @@ func modelOperations[T engine.Float]() []operation[T] {
 func (s *suite[T]) models(t *testing.T) {
 	few, sizes, step := *s, []int{0, 2, 6, 11}, 1
 	few.Counts = []int{1, 3, 9, 17}
-	if len(s.Sizes) <= len(Brief().Sizes) {
+	if s.isBrief() {
 		few.Counts, sizes, step = []int{1, 3}, []int{6}, 2
 	}
 	all := modelOperations[T]()

@@ -28,7 +28,7 @@ func seriesOperations[T engine.Float]() []operation[T] {
 func (s *suite[T]) series(t *testing.T) {
 	few, sizes, step := *s, []int{1, 3, 6}, 1
 	few.Counts = []int{1, 3, 9, 17}
-	if len(s.Sizes) <= len(Brief().Sizes) {
+	if s.isBrief() {
 		few.Counts, sizes, step = []int{3}, []int{2}, 2
 	}
 	all := seriesOperations[T]()

@@ -25,7 +25,7 @@ func (s *suite[T]) unevenMembers(t *testing.T) {
 	thinned := *s
 	thinned.Sizes = slices.DeleteFunc(slices.Clone(s.Sizes), func(n int) bool { return n > 33 })
 	thinned.Stride = 2 * s.Stride
-	few, brief := thinned.sizesFor(1), len(s.Sizes) <= len(Brief().Sizes)
+	few, brief := thinned.sizesFor(1), s.isBrief()
 	if brief {
 		few = s.Sizes[:1]
 		for _, op := range scores[T]() {
