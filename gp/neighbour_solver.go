@@ -6,7 +6,6 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/schur/schur/engine"
@@ -14,6 +13,7 @@ import (
 	"github.com/schur/schur/internal/neighbours"
 	"github.com/schur/schur/internal/pieces/gaps"
 	"github.com/schur/schur/internal/run"
+	"github.com/schur/schur/internal/threads"
 )
 
 // How many numbers are gathered for one call: few enough to stay in cache, or enough to fill a device.
@@ -137,12 +137,7 @@ func (s *localSolver[T]) each(first, end int, do func(_ *searcher[T], i int)) {
 			}
 		}
 	}
-	var others sync.WaitGroup
-	for thread := 1; thread < min(len(s.searchers), (end-first)/share); thread++ {
-		others.Go(func() { work(&s.searchers[thread]) })
-	}
-	work(&s.searchers[0])
-	others.Wait()
+	threads.Run(min(len(s.searchers), (end-first)/share), func(thread int) { work(&s.searchers[thread]) })
 }
 
 // A pass is one program, run on a neighbourhood for each reading or for each test point.

@@ -2,10 +2,9 @@
 package team
 
 import (
-	"sync"
 	"sync/atomic"
 
-	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/threads"
 )
 
 // A Team is a number of threads, and the signal for them to give up.
@@ -31,8 +30,8 @@ func (t Team) AtMost(size int) Team {
 }
 
 // Each calls do for tasks 0, …, count − 1, unless cancelled. Threads are numbered from 0,
-// which is the caller's, and take the next task when they are free. If one panics with a
-// [memory.Shortage], the others stop too, and the panic goes on in the caller's.
+// which is the caller's, and take the next task when they are free. If one panics, as it may
+// for want of memory, the others stop too, and the panic goes on in the caller's.
 func (t Team) Each(count int, do func(thread, task int)) {
 	if t.Size <= 1 || count <= 1 {
 		for task := 0; task < count && !t.Cancelled(); task++ {
@@ -40,30 +39,11 @@ func (t Team) Each(count int, do func(thread, task int)) {
 		}
 		return
 	}
-	var all struct {
-		next     atomic.Int64
-		helpers  sync.WaitGroup
-		shortage atomic.Value
-	}
-	take := func(thread int) (err error) {
-		defer memory.Catch(&err)
-		for task := int(all.next.Add(1)) - 1; task < count && !t.Cancelled(); task = int(all.next.Add(1)) - 1 {
+	var next atomic.Int64
+	threads.Run(min(t.Size, count), func(thread int) {
+		defer next.Store(int64(count)) // so that a panic leaves the others nothing to take
+		for task := int(next.Add(1)) - 1; task < count && !t.Cancelled(); task = int(next.Add(1)) - 1 {
 			do(thread, task)
 		}
-		return nil
-	}
-	work := func(thread int) {
-		if err := take(thread); err != nil {
-			all.next.Store(int64(count))
-			all.shortage.Store(err)
-		}
-	}
-	for thread := 1; thread < min(t.Size, count); thread++ {
-		all.helpers.Go(func() { work(thread) })
-	}
-	work(0)
-	all.helpers.Wait()
-	if err := all.shortage.Load(); err != nil {
-		panic(err)
-	}
+	})
 }
