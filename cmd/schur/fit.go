@@ -72,7 +72,7 @@ schur fit examples/grunfeld.csv --x 2 --y 3 --group 1 --missing -9999`),
 	flags.StringVarP(&f.output, "output", "o", "", "write the predictions to a .csv `FILE`")
 	flags.StringVar(&f.plot, "plot", "", "draw the readings, mean and bands, or maps, in a .png or .svg `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print what was learnt as one JSON object")
-	flags.Var((*positive)(&f.starts), "starts", fmt.Sprintf("search from N starts (default %d for each column of x)", fit.StartsPerDimension))
+	flags.Var((*positive)(&f.Starts), "starts", fmt.Sprintf("search from N starts (default %d for each column of x)", fit.StartsPerDimension))
 	defineBackend(cmd, &f.backend, &f.threads)
 	flags.StringArrayVar(&f.dialect.Missing, "missing", nil, "`TEXT` that marks a missing value; may be repeated; none says that an odd number is a reading")
 	defineChoice(cmd, &f.dialect.Header, "header", "whether a first row of numbers names the columns", table.Yes, table.No)
@@ -82,15 +82,10 @@ schur fit examples/grunfeld.csv --x 2 --y 3 --group 1 --missing -9999`),
 	return cmd
 }
 
-// mostStarts keeps a slip of the finger from exhausting memory.
-const mostStarts = 1000
-
 func (f *fitting) run(cmd *cobra.Command) error {
 	switch {
 	case f.at != "" && f.json && f.output == "":
 		return refuse("--json prints no predictions; with --at, give -o FILE.csv for them")
-	case f.starts > mostStarts:
-		return refuse("--starts is %d; the limit is %d", f.starts, mostStarts)
 	case f.dialect.FirstYear != 0 && len(strconv.Itoa(f.dialect.FirstYear)) != 4:
 		return refuse("--first-year is %d; wanted a year of four digits, such as 1950", f.dialect.FirstYear)
 	}
@@ -98,8 +93,8 @@ func (f *fitting) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if study.Fitter, err = f.fitter(len(study.X), study.Inputs[0].Dates); err != nil {
-		return err
+	if study.Fitter, err = f.Fitter(len(study.X), study.Inputs[0].Dates); err != nil {
+		return inputError{err}
 	}
 	files := plannedFiles{}
 	defer files.Close()
@@ -109,8 +104,8 @@ func (f *fitting) run(cmd *cobra.Command) error {
 	if study.Models, err = f.fit(cmd, study); err != nil {
 		return err
 	}
-	printNotes(cmd, f.table, study.Remarks())
-	failed, failures := study.Failures()
+	printNotes(cmd, f.table, study.Report().Remarks())
+	failed, failures := study.Report().Failures()
 	if failed == len(study.Models) {
 		return inputError{failures}
 	}
@@ -189,7 +184,7 @@ func (f *fitting) fit(cmd *cobra.Command, study *panel.Study) (models []fit.Mode
 
 func (f *fitting) report(w io.Writer, study *panel.Study) error {
 	if f.json {
-		return study.WriteJSON(w)
+		return study.Report().WriteJSON(w)
 	}
 	if err := study.WriteSummary(w); err != nil || f.at == "" || f.output != "" {
 		return err

@@ -66,3 +66,18 @@ func (m *Model) Reading(row int, known float64) Estimate {
 	}
 	return m.estimate(m.Mean[row], math.Hypot(m.Deviation[row], math.Sqrt(m.Noise+known*known)))
 }
+
+// EstimateNames are those of the columns of a table of predictions.
+var EstimateNames = [...]string{"mean", "sd", "lower", "upper", "reading_sd", "reading_lower", "reading_upper", "median"}
+
+// Estimates returns a row of that table, given what [Model.Reading] takes. It is NaN for a model that is nil or has failed.
+func (m *Model) Estimates(row int, known float64) (estimates [len(EstimateNames)]float64) {
+	if m == nil || m.Err != nil {
+		for i := range estimates {
+			estimates[i] = math.NaN()
+		}
+		return estimates
+	}
+	p, r := m.Process(row), m.Reading(row, known)
+	return [...]float64{p.Mean, p.Deviation, p.Lower, p.Upper, r.Deviation, r.Lower, r.Upper, p.Median}
+}

@@ -91,7 +91,21 @@ func (s *Study) ask(row int, group string, find func(group string) int) {
 	s.answers = append(s.answers, a)
 }
 
-var estimateNames = []string{"mean", "sd", "lower", "upper", "reading_sd", "reading_lower", "reading_upper"}
+// Report returns the models, with what is needed to speak of them.
+func (s *Study) Report() *fit.Report {
+	return &fit.Report{
+		Fitter: s.Fitter, Series: s.Series, Models: s.Models, X: s.X, Titles: s.Titles,
+		Grouped: s.Group != "", Dates: s.Inputs[0].Dates, Elsewhere: s.targets != nil && s.targets != s.Panel,
+	}
+}
+
+// estimateNames leaves out the median where that is the mean.
+func (s *Study) estimateNames() []string {
+	if s.Fitter.Log {
+		return fit.EstimateNames[:]
+	}
+	return fit.EstimateNames[:len(fit.EstimateNames)-1]
+}
 
 // WriteCSV writes a row for each target. Where there is no prediction, its cells are empty.
 func (s *Study) WriteCSV(w io.Writer) error {
@@ -112,10 +126,7 @@ func (s *Study) WriteCSV(w io.Writer) error {
 
 // header names the columns. One of ours gives way to one of the table's that has its name.
 func (s *Study) header() (names []string) {
-	ours := estimateNames
-	if s.Fitter.Log {
-		ours = append(slices.Clone(ours), "median")
-	}
+	ours := s.estimateNames()
 	if s.Group != "" {
 		names = append(names, table.AsText(s.Group))
 	}
@@ -141,23 +152,21 @@ func (s *Study) appendCells(cells []string, a answer) []string {
 	for _, x := range s.targets.Inputs {
 		cells = append(cells, x.Format(x.Values[a.row]))
 	}
-	process := fit.Estimate{Mean: math.NaN(), Deviation: math.NaN(), Lower: math.NaN(), Median: math.NaN(), Upper: math.NaN()}
-	reading, known := process, math.NaN()
+	var model *fit.Model
+	known := math.NaN()
 	if s.targets.Error != "" {
 		known = s.targets.Errors.Values[a.row]
 	}
-	if a.series >= 0 && s.Models[a.series].Err == nil {
-		process, reading = s.Models[a.series].Process(a.at), s.Models[a.series].Reading(a.at, known)
+	if a.series >= 0 {
+		model = &s.Models[a.series]
 	}
-	values := []float64{process.Mean, process.Deviation, process.Lower, process.Upper, reading.Deviation, reading.Lower, reading.Upper}
-	if s.Fitter.Log {
-		values = append(values, process.Median)
-	}
+	estimates := model.Estimates(a.at, known)
+	values, median := estimates[:len(s.estimateNames())], estimates[len(estimates)-1]
 	if s.targets.Y != "" {
 		y := s.Output.Values[a.row]
 		filled := y
 		if math.IsNaN(y) {
-			filled = process.Median
+			filled = median
 		}
 		values = slices.Concat([]float64{y}, values, []float64{filled})
 	}

@@ -1,10 +1,8 @@
-package panel
+package fit
 
 import (
 	"encoding/json"
 	"io"
-
-	"github.com/schur/schur/internal/fit"
 )
 
 // A record is a group in JSON. One that failed has only its name, count and error.
@@ -42,14 +40,14 @@ type coefficient struct {
 }
 
 // WriteJSON writes what was learnt of each group, as one object.
-func (s *Study) WriteJSON(w io.Writer) error {
-	records := make([]record, len(s.Models))
-	for i, m := range s.Models {
-		records[i] = record{Group: s.Titles[i], Observed: len(s.Series[i].Y) - m.Copies, Copies: m.Copies}
+func (r *Report) WriteJSON(w io.Writer) error {
+	records := make([]record, len(r.Models))
+	for i, m := range r.Models {
+		records[i] = record{Group: r.Titles[i], Observed: len(r.Series[i].Y) - m.Copies, Copies: m.Copies}
 		if m.Err != nil {
 			records[i].Error = m.Err.Error()
 		} else {
-			records[i].learnt = s.learnt(&m)
+			records[i].learnt = r.learnt(&m)
 		}
 	}
 	encoder := json.NewEncoder(w)
@@ -60,12 +58,12 @@ func (s *Study) WriteJSON(w io.Writer) error {
 		Neighbours int      `json:"neighbours,omitempty"`
 		X          []string `json:"x"`
 		Groups     []record `json:"groups"`
-	}{s.Fitter.Kernel.String(), s.Fitter.Log, s.Fitter.Neighbours, s.X, records})
+	}{r.Fitter.Kernel.String(), r.Fitter.Log, r.Fitter.Neighbours, r.X, records})
 }
 
-func (s *Study) learnt(m *fit.Model) *learnt {
+func (r *Report) learnt(m *Model) *learnt {
 	l := &learnt{Lengthscale: m.Lengthscale, Variance: m.Variance, Noise: m.Noise, PriorMean: m.PriorMean, LogEvidence: m.LogEvidence, LOOError: m.LOOError, Origin: m.Origin}
-	if !s.Fitter.Kernel.IsSingle() {
+	if !r.Fitter.Kernel.IsSingle() {
 		for _, t := range m.Terms {
 			l.Terms = append(l.Terms, term{t.String(), t.Variance, t.Lengthscales})
 		}
@@ -73,7 +71,7 @@ func (s *Study) learnt(m *fit.Model) *learnt {
 	for _, c := range m.Trend {
 		of := []string{}
 		for _, k := range c.Dimensions {
-			of = append(of, s.X[k])
+			of = append(of, r.X[k])
 		}
 		l.Trend = append(l.Trend, coefficient{of, c.Value, c.Deviation})
 	}
