@@ -49,7 +49,10 @@ func (d *Density[T]) compute(ctx context.Context, call *run.Call[T], routes gaps
 //
 // It heeds [engine.WithJitter], [engine.WithCondition] and, with ZDiag and U, [engine.WithPath].
 func LogPDF[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Density[T], x Normal[T], y engine.Batch[T], options ...engine.Option) error {
-	call := run.BeginWith(e, "logpdf", options)
+	return out.find(ctx, run.BeginWith(e, "logpdf", options), &x, y, false)
+}
+
+func (d *Density[T]) find(ctx context.Context, call *run.Call[T], x *Normal[T], y engine.Batch[T], gradient bool) error {
 	x.describe(call, precision|factorModel)
 	for i := range call.Inputs {
 		if in := &call.Inputs[i]; in.Name != "Precision" { // all of which counts, whatever is observed
@@ -57,39 +60,48 @@ func LogPDF[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Densi
 		}
 	}
 	call.Read(run.In("y", "n", run.Observations, y))
-	return out.compute(ctx, call, func(run.Choices) []gaps.Route {
+	return d.compute(ctx, call, func(run.Choices) []gaps.Route {
 		if x.form() != factorModel {
-			return gaps.Methods(logPDF)
+			return gaps.Methods(func(b *program.Builder, kind gaps.Kind) { logPDF(b, kind, gradient) })
 		}
-		methods := []gaps.Method{factorLogPDF(factors.dense), factorLogPDF(factors.lowRank), factorLogPDF(factors.careful)}
+		methods := []gaps.Method{factorLogPDF(factors.dense, gradient), factorLogPDF(factors.lowRank, gradient), factorLogPDF(factors.careful, gradient)}
 		return []gaps.Route{{Path: engine.Dense, Methods: methods}, {Path: engine.LowRank, Methods: methods[1:]}}
 	})
 }
 
-func logPDF(b *program.Builder, kind gaps.Kind) {
+func logPDF(b *program.Builder, kind gaps.Kind, gradient bool) {
 	mask := kind.Mask(b.Matrix("y"))
 	residual := mask.Keep(b.Matrix("y").Sub(b.Matrix("Mean")))
 	if b.Has("Precision") {
-		post := givenByPrecision(b.Const(0), b.Symmetric("Precision").Jittered(), residual, mask)
+		lambda := b.Symmetric("Precision").Jittered()
+		post := givenByPrecision(b.Const(0), lambda, residual, mask)
 		outputEvidence(post.logEvidence, mask.Count())
+		if gradient {
+			outputByPrecision(lambda, post.moments, mask)
+		}
 		return
 	}
-	_, logDensity := posterior.Whitened(observedFactor(jittered(b.Symmetric("Cov"), mask), mask), residual, mask.Count())
+	cov := observedFactor(jittered(b.Symmetric("Cov"), mask), mask)
+	whitened, logDensity := posterior.Whitened(cov, residual, mask.Count())
 	outputEvidence(logDensity, mask.Count())
+	if gradient {
+		outputByCov(cov, whitened, mask)
+	}
 }
 
 // factors is a residual under the covariance Z + UUᵀ. It and U are zero at the gaps.
 type factors struct {
 	z, u, residual program.Value
 	mask           gaps.Mask
+	gradient       bool // whether a method also writes the derivatives
 }
 
-func factorLogPDF(logDensity func(factors) program.Value) gaps.Method {
+func factorLogPDF(logDensity func(factors) program.Value, gradient bool) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind) {
 		mask, z := kind.Mask(b.Matrix("y")), b.Matrix("ZDiag")
 		u := mask.Keep(b.Matrix("U"))
 		z = z.PlusJitter(mask.Average(u.RowDots(u).Add(z)))
-		outputEvidence(logDensity(factors{z, u, mask.Keep(b.Matrix("y").Sub(b.Matrix("Mean"))), mask}), mask.Count())
+		outputEvidence(logDensity(factors{z, u, mask.Keep(b.Matrix("y").Sub(b.Matrix("Mean"))), mask, gradient}), mask.Count())
 		condition.Output(b, func() program.Value { return condition.OfFactorModel(z.Repeated(u.Height(), 1), u, mask) })
 	}
 }
@@ -101,15 +113,27 @@ func (f factors) dense() program.Value {
 	cov := lowrank.CholeskyOfSum(program.SymmetricProduct(f.u, f.u.T()).PlusDiagonal(z))
 	requireSmallPivotLoss(cov)
 	_, logDensity := posterior.Whitened(cov, f.residual, f.mask.Count())
+	if f.gradient {
+		f.outputByFactors(cov.Solve(f.residual), cov.Solve(f.u), cov.InverseDiagonal())
+	}
 	return logDensity
 }
 
 func (f factors) lowRank() program.Value {
-	return posterior.Regress(f.z, lowrank.Columns(f.u), f.residual, f.mask, f.z.Builder().Tolerable()).LogEvidence
+	r := posterior.Regress(f.z, lowrank.Columns(f.u), f.residual, f.mask, f.z.Builder().Tolerable())
+	if f.gradient {
+		solved, diagonal := r.InverseParts()
+		f.outputByFactors(r.Solve(f.residual), solved, diagonal)
+	}
+	return r.LogEvidence
 }
 
 // careful reads the entries one at a time, as noisy readings of the weights.
 func (f factors) careful() program.Value {
 	r := posterior.Readings{H: f.u, Y: f.residual, Noise: f.mask.Noise(f.z), Sizes: f.u}
-	return posterior.Standard(f.u.Builder(), f.u.Width()).Observe(r, f.mask.Count(), nil)
+	logDensity := posterior.Standard(f.u.Builder(), f.u.Width()).Observe(r, f.mask.Count(), nil)
+	if f.gradient {
+		f.outputByCarefulFactors()
+	}
+	return logDensity
 }

@@ -47,12 +47,22 @@ func (s *Slopes[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.
 // n³ + n²d operations. The prior must have no inducing points.
 func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slopes[T], prior Prior[T], data Data[T]) error {
 	call := run.Begin(e, "gp-gradient")
-	if !prior.Inducing.IsAbsent() {
+	prior.describeExact(call, &data)
+	return out.compute(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(prior.form().gradient) })
+}
+
+func (p *Prior[T]) describeExact(call *run.Call[T], data *Data[T]) {
+	if !p.Inducing.IsAbsent() {
 		call.Refuse("the gradient is that of exact regression, so Inducing must be absent")
 	}
 	data.describe(call)
-	prior.describe(call)
-	return out.compute(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(prior.form().gradient) })
+	p.describe(call)
+}
+
+// evidenceWeights returns α and −G, whose row and column for a gap are zero but for the diagonal.
+func (f conditioned) evidenceWeights() (alpha program.Value, minusG program.Symmetric) {
+	alpha = f.l.T().Solve(f.weights.Mean)
+	return alpha, program.CholeskyFactor{L: f.l}.Inverse().MinusProduct(alpha, alpha.T())
 }
 
 // gradient uses ∂ log evidence = ½ tr(G·∂K_y), with G = ααᵀ − K_y⁻¹ and α = K_y⁻¹y. Since the
@@ -64,9 +74,7 @@ func (f form) gradient(b *program.Builder, kind gaps.Kind) {
 	post := p.exact(r)
 	post.outputCondition()
 	w := post.weights.Mean
-	alpha := post.l.T().Solve(w)
-	// A gap's row and column of −G are zero, but for the diagonal.
-	minusG := program.CholeskyFactor{L: post.l}.Inverse().MinusProduct(alpha, alpha.T())
+	_, minusG := post.evidenceWeights()
 
 	byNoise := minusG.Diagonal().ColumnDots(r.mask.Keep(r.noise)).Scale(-0.5)
 	b.Output("log_evidence", post.logEvidence)

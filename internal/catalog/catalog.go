@@ -23,7 +23,7 @@ const Processes = "Gaussian processes"
 
 // Groups holds every operation, in the manual's order.
 var Groups = []Group{
-	{"Linear algebra", slices.Concat(choleskyOperations, blockOperations, woodburyOperations)},
+	{"Linear algebra", slices.Concat(choleskyOperations, blockOperations, woodburyOperations, adjointOperations)},
 	{"Gaussians", slices.Concat(normalOperations, kalmanOperations, seriesOperations, []*Operation{regressOperation}, scoreOperations, productOperations, maximumOperations)},
 	{Processes, processOperations},
 }
@@ -78,7 +78,7 @@ type Operand struct {
 }
 
 // Traits is a set of properties of an operand.
-type Traits uint8
+type Traits uint16
 
 // The traits.
 const (
@@ -89,6 +89,7 @@ const (
 	Gaps             // NaN means not observed
 	Wide             // should come in float64 in any precision, as [Call.Wide]
 	Centred          // is Wide, and holds coordinates whose origin does not matter
+	Index            // is Wide, and holds whole numbers, which may come as [Call.Index]
 	Kept             // is no array, but what an earlier call left in [Call.Kept]; its shape is that of its axes
 )
 

@@ -37,7 +37,18 @@ func solutions(n shape.Axes, others ...Result) []Result {
 	}, others...)
 }
 
-var factorOperand = Operand{Name: "l", Axes: "n,n", About: "Cholesky factor", Traits: Lower}
+var (
+	factorOperand   = Operand{Name: "l", Axes: "n,n", About: "Cholesky factor", Traits: Lower}
+	solveOperand    = Operand{Name: "a", Axes: "n,n", About: "matrix", Traits: Symmetric, SymmetricUnless: "--general"}
+	solveParameters = []Parameter{switchFor("general", "take any invertible matrix, by pivoted LU", nil), jitterParameter}
+)
+
+func checkSolve(p *Problem) error {
+	if p.Holds("--general") && p.Holds("--jitter auto") {
+		return refuse("--jitter is for covariances, and cannot go with --general")
+	}
+	return nil
+}
 
 var choleskyOperations = []*Operation{
 	{
@@ -57,18 +68,11 @@ var choleskyOperations = []*Operation{
 		Long:  "Solves Ax = y for a positive definite A or, with --general, for any invertible A, in O(n³).",
 		Example: `schur solve a='[[4,2],[2,5]]' y='[2,9]'
 schur solve --general a='[[0,1],[2,0]]' rhs='[[1,0],[0,1]]' --json`,
-		Operands: append([]Operand{
-			{Name: "a", Axes: "n,n", About: "matrix", Traits: Symmetric, SymmetricUnless: "--general"},
-		}, rightSides("n")...),
-		parameters: []Parameter{switchFor("general", "take any invertible matrix, by pivoted LU", nil), jitterParameter},
-		results:    solutions("n", Result{Name: "sign", About: signResult.About, When: "--general"}, jitterResult),
-		bind:       binders{solve[float64], solve[float32]},
-		check: func(p *Problem) error {
-			if p.Holds("--general") && p.Holds("--jitter auto") {
-				return refuse("--jitter is for covariances, and cannot go with --general")
-			}
-			return nil
-		},
+		Operands:      append([]Operand{solveOperand}, rightSides("n")...),
+		parameters:    solveParameters,
+		results:       solutions("n", Result{Name: "sign", About: signResult.About, When: "--general"}, jitterResult),
+		bind:          binders{solve[float64], solve[float32]},
+		check:         checkSolve,
 		solvesAgainst: "A",
 	},
 	{

@@ -20,6 +20,7 @@ var (
 		{Name: "z_diag", Axes: "n", About: "with u, the covariance diag(z) + UUᵀ", Traits: Repeated, InsteadOf: "cov"},
 		{Name: "u", Axes: "n,m", About: "the loadings that go with z_diag", Traits: Optional},
 	}
+	densityOperands = append(slices.Clone(anyNormal), observations("y", "n"))
 
 	evidenceResult = Result{Name: "log_evidence", About: "log density of the observations under the prior"}
 	observedResult = Result{Name: "observed", About: "how many entries were observed", Integer: true}
@@ -43,9 +44,9 @@ var normalOperations = []*Operation{
 accurately even if z_diag is tiny.`,
 		Example: `schur logpdf mean='[0,0]' cov='[[2,1],[1,3]]' y='[[1,3],[null,3]]'
 schur logpdf mean='[0,0,0]' z_diag=0.01 u='[[1],[1],[1]]' y='[1,1,1]'`,
-		Operands:      append(slices.Clone(anyNormal), observations("y", "n")),
-		parameters:    []Parameter{pathParameter, jitterParameter},
-		results:       []Result{{Name: "logpdf", About: "log density"}, observedResult, jitterResult},
+		Operands:      densityOperands,
+		parameters:    []Parameter{switchFor("gradient", "add the derivatives of logpdf by the operands", nil), pathParameter, jitterParameter},
+		results:       append([]Result{{Name: "logpdf", About: "log density"}, observedResult, jitterResult}, derivativesOf("logpdf", "--gradient", densityOperands...)...),
 		bind:          binders{logpdf[float64], logpdf[float32]},
 		check:         checkFactors,
 		solvesAgainst: "the observed covariance, or of the precision",
@@ -169,11 +170,17 @@ func (c *Call[T]) prediction() *gaussian.Prediction[T] {
 }
 
 func logpdf[T engine.Float](c *Call[T]) computation {
-	out := new(gaussian.Density[T])
-	c.into(out, &out.Status, results[T]{"logpdf": &out.LogPDF, "observed": &out.Observed, "jitter": &out.Jitter})
+	out, wantsGradient := new(gaussian.DensitySlopes[T]), c.Holds("--gradient")
+	c.into(out, &out.Status, results[T]{
+		"logpdf": &out.LogPDF, "observed": &out.Observed, "jitter": &out.Jitter, "grad_mean": &out.ByMean, "grad_cov": &out.ByCov,
+		"grad_precision": &out.ByPrecision, "grad_z_diag": &out.ByZDiag, "grad_u": &out.ByU, "grad_y": &out.ByY,
+	})
 	c.path = &out.Path
 	return func(ctx context.Context) error {
-		return gaussian.LogPDF(ctx, c.engine, out, c.normal(), c.In["y"])
+		if wantsGradient {
+			return gaussian.LogPDFGradient(ctx, c.engine, out, c.normal(), c.In["y"])
+		}
+		return gaussian.LogPDF(ctx, c.engine, &out.Density, c.normal(), c.In["y"])
 	}
 }
 

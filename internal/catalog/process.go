@@ -86,6 +86,7 @@ schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1
 			return nil
 		},
 	},
+	processAdjointOperation,
 }, modelOperations, fittedOperations)
 
 func checkApproximation(p *Problem) error {

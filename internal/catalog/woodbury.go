@@ -2,11 +2,21 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"github.com/schur/schur/engine"
 )
 
 var woodburyFactorOperand = Operand{Name: "factor", Axes: "n", About: "what woodbury-factor gave", Traits: Kept}
+
+// sumOperands are the matrix Z + UWVᵀ.
+var sumOperands = []Operand{
+	{Name: "z_diag", Axes: "n", About: "the diagonal of Z", Traits: Repeated},
+	{Name: "z", Axes: "n,n", About: "a full Z", InsteadOf: "z_diag"},
+	{Name: "u", Axes: "n,m", About: "left factor"},
+	{Name: "w", Axes: "m,m", About: "middle factor, I by default", Traits: Optional},
+	{Name: "v", Axes: "n,m", About: "right factor, U by default", Traits: Optional},
+}
 
 var woodburyOperations = []*Operation{
 	{
@@ -16,13 +26,7 @@ var woodburyOperations = []*Operation{
 It is right whenever the sum is well conditioned; Z and W need not be symmetric, definite or invertible.`,
 		Example: `schur woodbury z_diag=0.5 u='[[1],[1],[1]]' y='[1,2,4]'
 schur woodbury examples/co2-models.npz`,
-		Operands: append([]Operand{
-			{Name: "z_diag", Axes: "n", About: "the diagonal of Z", Traits: Repeated},
-			{Name: "z", Axes: "n,n", About: "a full Z", InsteadOf: "z_diag"},
-			{Name: "u", Axes: "n,m", About: "left factor"},
-			{Name: "w", Axes: "m,m", About: "middle factor, I by default", Traits: Optional},
-			{Name: "v", Axes: "n,m", About: "right factor, U by default", Traits: Optional},
-		}, rightSides("n")...),
+		Operands:      slices.Concat(sumOperands, rightSides("n")),
 		parameters:    []Parameter{pathParameter},
 		results:       solutions("n", signResult),
 		bind:          binders{woodbury[float64], woodbury[float32]},

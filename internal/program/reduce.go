@@ -67,3 +67,12 @@ func (v Value) RequirePositive(status Status) {
 func (v Value) RequireFinite() {
 	v.ColumnDots(v.b.Const(0)).RequireAtMost(0, NotFinite)
 }
+
+// SummedLike returns the column v or, if the operand is one number that stands for all its entries, their sum.
+// That undoes the repetition for a derivative.
+func (v Value) SummedLike(operand Value) Value {
+	if operand.Height() == 1 {
+		return v.Sum()
+	}
+	return v
+}

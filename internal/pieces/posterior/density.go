@@ -29,10 +29,10 @@ func RequireVariances(v program.Value) { v.Neg().RequireAtMost(0, program.NotPos
 
 // A Regression is the posterior N(Weights, N⁻¹) of w ~ N(0, I), given y = Uw + noise.
 type Regression struct {
-	Weights     program.Value
-	Core        program.CholeskyFactor // of N = I + UᵀZ⁻¹U
-	LogEvidence program.Value
-	Mahalanobis program.Value // the squared distance of y from zero, under the prior
+	Weights            program.Value
+	lowrank.Covariance // of y, whose Core is the factor of N = I + UᵀZ⁻¹U
+	LogEvidence        program.Value
+	Mahalanobis        program.Value // the squared distance of y from zero, under the prior
 }
 
 // Regress solves it in O(nm²) operations, for noise with the variances z, a column or a
@@ -60,7 +60,7 @@ func Assess(m lowrank.Covariance, t, z, y, count program.Value, limit float64) R
 	if z.Height() == 1 {
 		logDetZ = logDetZ.Mul(count)
 	}
-	return Regression{t, m.Core, LogDensity(quadratic, logDetZ.Add(m.Core.LogDet()), count), quadratic}
+	return Regression{t, m, LogDensity(quadratic, logDetZ.Add(m.Core.LogDet()), count), quadratic}
 }
 
 // RequireAccurateRegression flags the member unless the core's loss κ, and the rounding error that

@@ -11,7 +11,7 @@ import (
 
 func TestEveryOperationOfTheCatalogueHasADefinition(t *testing.T) {
 	defined, trial := map[string]bool{}, newTrial(t, Full(), 4)
-	for _, op := range slices.Concat(linearAlgebra[float64](), fastPosteriors[float64](), slowPosteriors[float64](), modelOperations[float64](), seriesOperations[float64](), samplers[float64](), scores[float64](), raggedRegressions[float64]()) {
+	for _, op := range slices.Concat(linearAlgebra[float64](), fastPosteriors[float64](), slowPosteriors[float64](), adjoints[float64](), modelOperations[float64](), seriesOperations[float64](), samplers[float64](), scores[float64](), raggedRegressions[float64]()) {
 		for range 30 { // some pick among several operations
 			p := op.pose(trial)
 			for _, name := range p.via.chain {

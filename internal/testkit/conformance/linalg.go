@@ -254,6 +254,16 @@ func lowRankFactors(in []matrix) (u, w, v matrix) {
 	return u, w, v
 }
 
+// lowRankSum returns Z + UWVᵀ.
+func lowRankSum(in []matrix) matrix {
+	z := in[argZ]
+	u, w, v := lowRankFactors(in)
+	if z.data == nil {
+		z = diagonal(u.rows, in[argZDiag])
+	}
+	return z.plus(u.times(w).times(v.t()))
+}
+
 func woodburyBy(path string) invocation {
 	return invoke("woodbury", "x logdet sign").with("path", path)
 }
@@ -274,15 +284,8 @@ func poseWoodbury[T engine.Float](t trial, arguments []argument) problem[T] {
 	return problem[T]{
 		arguments: arguments,
 		via:       woodburyBy([]string{"auto", "dense", "lowrank", "lowrank"}[t.IntN(4)]),
-		define: func(in []matrix) []matrix {
-			z := in[argZ]
-			u, w, v := lowRankFactors(in)
-			if z.data == nil {
-				z = diagonal(u.rows, in[argZDiag])
-			}
-			return solved(z.plus(u.times(w).times(v.t())), in[argY])
-		},
-		spoil: func(in []matrix) { zeroLastRows(in[argZDiag], in[argZ], in[argU]) }, refusal: engine.Singular,
+		define:    func(in []matrix) []matrix { return solved(lowRankSum(in), in[argY]) },
+		spoil:     func(in []matrix) { zeroLastRows(in[argZDiag], in[argZ], in[argU]) }, refusal: engine.Singular,
 	}
 }
 

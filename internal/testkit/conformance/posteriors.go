@@ -47,7 +47,7 @@ func slowPosteriors[T engine.Float]() []operation[T] {
 // covered elsewhere, so they take few sizes. A brief suite tries each operation once, at its
 // smallest size, and with a stride in one precision only.
 func (s *suite[T]) posteriors(t *testing.T) {
-	fast, slow := fastPosteriors[T](), slowPosteriors[T]()
+	fast, slow := fastPosteriors[T](), append(slowPosteriors[T](), adjoints[T]()...)
 	few := s.Sizes[:1]
 	if s.isBrief() {
 		all := append(fast, slow...)

@@ -209,9 +209,9 @@ func (s *suite[T]) verify(t trial, w workload[T], d destination[T], err error) {
 			require.Equal(t, !slices.Contains(w.shared, false), outputs[k].IsShared(), "whether %s is shared", d.results[k])
 			rows, cols := d.declared(k)
 			require.Equal(t, [2]int{want.rows, want.cols}, [2]int{rows, cols}, "the catalogue's shape of %s", d.results[k])
-			// A determinant's error is that of n pivots; any other is relative to the whole result.
+			// A determinant's error is that of n pivots, and a trace's that of n terms of either sign; any other is relative to the whole result.
 			size := max(want.largest(), 0.25)
-			if d.results[k] == "logdet" {
+			if d.results[k] == "logdet" || d.results[k] == "grad_z_diag" && want.rows == 1 {
 				size = max(size, float64(order))
 			}
 			if fault := departure(memberOf(outputs[k], member), want, s.tolerance(order)*size); fault != "" {
