@@ -32,6 +32,26 @@ func (b *backend) Allocate(bytes int) (run.Storage, error) {
 	return s, nil
 }
 
+// Borrow goes from one allocation to the next, since a tensor may span several that were mapped side by side.
+func (b *backend) Borrow(address uintptr, bytes int) (run.Storage, error) {
+	s := &storage{backend: b, address: driver.Ptr(address), bytes: bytes, foreign: true}
+	err := b.exclusive(context.Background(), func() (err error) {
+		for at := s.address; at < s.address.Add(bytes) && err == nil; {
+			at, err = b.card.AllocationEnd(at)
+		}
+		if err != nil {
+			return run.BadOperand("the %d bytes at %#x are not all memory of card %d (%v)", bytes, address, b.index, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (b *backend) Address(s run.Storage) uintptr { return uintptr(s.(*storage).address) }
+
 func (s *storage) Device() run.Device { return s.backend }
 
 // Len is 0 after Close, so that a closed result is not reused.

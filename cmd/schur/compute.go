@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -108,14 +107,9 @@ func (c call[T]) arrays(count int) ([]*npy.Array, error) {
 	return append(arrays, npy.New("status", members, integers(c.Status()))), nil
 }
 
-// integers converts whole numbers. The NaN of a failed member becomes 0.
 func integers[N engine.Float | engine.Status](values []N) []int32 {
 	converted := make([]int32, len(values))
-	for i, value := range values {
-		if !math.IsNaN(float64(value)) {
-			converted[i] = int32(value)
-		}
-	}
+	catalog.Integers(converted, values)
 	return converted
 }
 

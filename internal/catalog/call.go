@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/run"
@@ -30,6 +31,8 @@ type Call[T engine.Float] struct {
 	In map[string]engine.Batch[T]
 	// Wide may hold the operands with that trait in place of In: all of them, or none.
 	Wide map[string]engine.Batch[float64]
+	// Index may hold an operand with that trait in place of either.
+	Index map[string][]int
 	// Kept points to the state that the operation takes, and after Run to the one that it leaves.
 	Kept map[string]any
 
@@ -52,7 +55,7 @@ type Call[T engine.Float] struct {
 
 // Bind returns the call that solves p on e.
 func Bind[T engine.Float](p *Problem, e *engine.Engine[T]) *Call[T] {
-	c := &Call[T]{Problem: p, In: map[string]engine.Batch[T]{}, Wide: map[string]engine.Batch[float64]{}, Kept: map[string]any{}}
+	c := &Call[T]{Problem: p, In: map[string]engine.Batch[T]{}, Wide: map[string]engine.Batch[float64]{}, Index: map[string][]int{}, Kept: map[string]any{}}
 	options := []engine.Option{func(s *run.Settings) { s.RedoneInto = &c.Redone }}
 	for _, parameter := range p.Operation.Parameters() {
 		if parameter.options != nil {
@@ -103,6 +106,15 @@ func (c *Call[T]) Result(name string) *engine.Batch[T] {
 		return &c.condition
 	}
 	return c.out[name]
+}
+
+// Integers converts a result that is Integer, or the statuses. The NaN of a failed member becomes 0.
+func Integers[N engine.Float | engine.Status](to []int32, values []N) {
+	for i, value := range values {
+		if to[i] = 0; !math.IsNaN(float64(value)) {
+			to[i] = int32(value)
+		}
+	}
 }
 
 // Status returns the outcome for each member of the chunk.

@@ -20,8 +20,8 @@ data, indptr and indices. Only the prior may be a batch. Time follows the total 
 	Example: "schur regress features='[[1,0],[1,1],[1,2]]' offsets='[0,3,4]' columns='[0,1,2,1]' values='[1,2,4,3]' noise=0.5 precision='[[1,0],[0,1]]'",
 	Operands: []Operand{
 		{Name: "features", Axes: "p,d", About: "the table"},
-		{Name: "offsets", Axes: "count+1", About: "where each member's readings start, and at last z", Traits: Wide},
-		{Name: "columns", Axes: "z", About: "each reading's row of the table, from 0", Traits: Wide},
+		{Name: "offsets", Axes: "count+1", About: "where each member's readings start, and at last z", Traits: Wide | Index},
+		{Name: "columns", Axes: "z", About: "each reading's row of the table, from 0", Traits: Wide | Index},
 		{Name: "values", Axes: "z", About: "the readings", Traits: Gaps},
 		{Name: "noise", Axes: "z", About: "their variances", Traits: Repeated},
 		{Name: "precision", Axes: "d,d", About: "the prior's inverse covariance", Traits: Symmetric},
@@ -84,6 +84,10 @@ func regressRagged[T engine.Float](c *Call[T]) computation {
 
 // indices converts an operand of whole numbers.
 func (c *Call[T]) indices(to *[]int, name string) error {
+	if whole, given := c.Index[name]; given {
+		*to = whole
+		return nil
+	}
 	if wide, given := c.Wide[name]; given {
 		return wholeNumbers(to, name, wide.Data())
 	}

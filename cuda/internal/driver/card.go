@@ -115,6 +115,14 @@ func (c *Card) FreeHost(memory []byte) error {
 	return check(c.cu.MemFreeHost, uintptr(unsafe.Pointer(&memory[0])))
 }
 
+// AllocationEnd returns the first address after the allocation that holds p.
+func (c *Card) AllocationEnd(p Ptr) (Ptr, error) {
+	var start Ptr
+	var size int
+	err := check(c.cu.MemGetAddressRange, uintptr(unsafe.Pointer(&start)), uintptr(unsafe.Pointer(&size)), uintptr(p))
+	return start.Add(size), err
+}
+
 // Clear queues the zeroing of device memory.
 func (c *Card) Clear(p Ptr, size int, s Stream) error {
 	return check(c.cu.MemsetD8Async, uintptr(p), 0, uintptr(size), uintptr(s))

@@ -18,6 +18,7 @@ type symbols struct {
 	CtxPopCurrent      native.Func `sym:"cuCtxPopCurrent_v2"`
 	MemAlloc           native.Func `sym:"cuMemAlloc_v2"`
 	MemFree            native.Func `sym:"cuMemFree_v2"`
+	MemGetAddressRange native.Func `sym:"cuMemGetAddressRange_v2"`
 	MemHostAlloc       native.Func `sym:"cuMemHostAlloc"`
 	MemFreeHost        native.Func `sym:"cuMemFreeHost"`
 	MemcpyHtoDAsync    native.Func `sym:"cuMemcpyHtoDAsync_v2"`

@@ -152,7 +152,6 @@ CUresult cuMemsetD8Async(CUdeviceptr dst, unsigned char value, size_t bytes, CUs
   return entry<CUresult>(__func__, [&] { enqueue(stream, [=] { std::memset(bytes_at(dst, bytes), value, bytes); }); });
 }
 
-// The rest serves programs that use gorgonia.org/cu. The two blocking copies wait for no stream.
 CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* bytes, CUdeviceptr address) {
   return entry<CUresult>(__func__, [&] {
     auto block = holder(device_blocks, reinterpret_cast<char*>(address), 1);
@@ -162,6 +161,7 @@ CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* bytes, CUdeviceptr addr
   });
 }
 
+// The rest serves other libraries in the process, as gorgonia.org/cu is. These blocking copies wait for no stream.
 CUresult cuMemcpyHtoD(CUdeviceptr dst, const void* src, size_t bytes) {
   return entry<CUresult>(__func__, [&] {
     DeviceAccess access(healthy());
