@@ -36,6 +36,7 @@ $(JIT_TOOLS):
 generate:
 	go generate ./cpu/...
 	go test -vet=off ./cmd/schur -run TheManual -rewrite
+	go run ./python/generate python/schur
 
 # The underscore keeps the folder out of ./...
 check-generated:
@@ -63,7 +64,7 @@ lint-go: | $(LINTERS)
 
 lint-python: | $(LINTERS)
 	$(LINTERS)/bin/ruff check --no-cache $(PYTHON_SOURCES)
-	$(LINTERS)/bin/mypy --cache-dir build/mypy $(filter bench/%,$(PYTHON_SOURCES))
+	$(LINTERS)/bin/mypy --cache-dir build/mypy $(filter-out python/tests/%,$(filter bench/% python/%,$(PYTHON_SOURCES)))
 
 $(LINTERS):
 	micromamba create -y -q -p $@ -c conda-forge golangci-lint=$(GOLANGCI_VERSION) python=3.12 numpy ruff mypy
@@ -73,4 +74,4 @@ cross:
 	for target in linux/arm64 darwin/arm64 windows/amd64; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/schur || exit 1; done
 
-include bench/bench.mk cuda/cuda.mk dist.mk
+include bench/bench.mk cuda/cuda.mk dist.mk python/python.mk

@@ -75,11 +75,14 @@ test-cuda-gorgonia: cuda-sim build-gorgonia
 	$(ON_SIM) LD_LIBRARY_PATH=$(SIM) build/schur-gorgonia doctor
 
 # For a GPU machine that has no Go and no network. docs/cuda.md says how to rehearse it.
-gpu-bundle:
+gpu-bundle: python-library
 	rm -rf build/gpu-bundle
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags=-s -o build/gpu-bundle/schur ./cmd/schur
 	CGO_ENABLED=0 GOOS=linux go test -c -trimpath -ldflags=-s -o build/gpu-bundle/cuda.test ./cuda
 	cp cuda/bundle/run.sh bench/peers/*.py build/gpu-bundle
+	mkdir -p build/gpu-bundle/python/schur
+	cp python/tests/on_card.py build/gpu-bundle/python
+	cp python/schur/*.py build/capi/libschur.so build/gpu-bundle/python/schur
 	tar -C build -czf build/gpu-bundle.tar.gz gpu-bundle
 
 FORCE:

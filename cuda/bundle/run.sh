@@ -83,6 +83,11 @@ alone doctor ./schur doctor
 speed solve:32
 beside teams ./cuda.test -test.run EveryKindOfTeam
 beside backend ./cuda.test -test.skip 'Conformance|Unconfirmed|Toolkit|OffsetsBeyond|EveryKindOfTeam'
+if python3 -c 'import numpy' 2>/dev/null; then
+    beside dlpack python3 python/on_card.py -v
+else
+    echo "dlpack: skipped (no python3 with NumPy)" | tee -a "$logs/verdicts"
+fi
 for question in CallsAbove65535 FailuresInPotrfBatched OddOrdersInFloat32 MisalignedPointers StrideOf0; do
     beside "$question" ./cuda.test -test.v -test.run "Unconfirmed$question"
 done

@@ -77,6 +77,15 @@ type Device interface {
 	Allocate(bytes int) (Storage, error)
 }
 
+// An Addressable device exchanges memory with other libraries in the process.
+type Addressable interface {
+	Device
+	// Borrow returns storage for memory that stays the caller's to free, or an error if it is not all the device's.
+	Borrow(address uintptr, bytes int) (Storage, error)
+	// Address returns where some of the device's own storage starts.
+	Address(Storage) uintptr
+}
+
 // A Threaded backend runs on the host. Work that an operation does outside its programs keeps to the same number of threads.
 type Threaded interface {
 	Backend
