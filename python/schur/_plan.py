@@ -27,7 +27,7 @@ Settings = tuple[tuple[Any, ...], bool, Any, str | None, int | None]
 FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
 
 # A call is made from another thread, so that Ctrl-C can end it, unless it is this small or its last run was this short.
-_FEW_BYTES, _SHORT_SECONDS = 16 << 10, 0.01
+_FEW_BYTES, _SHORT_SECONDS = 4 << 10, 0.01
 
 
 class Operand(NamedTuple):
