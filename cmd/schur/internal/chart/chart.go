@@ -123,11 +123,18 @@ func (c *Chart) newPlot(title, upwards string, datesUpwards bool) *plot.Plot {
 	return p
 }
 
+// headroom is how many times the greatest reading a plot of a log-normal forecast may reach. Its band grows exponentially, even to +∞.
+const headroom = 100
+
 func (c *Chart) plot(i int) *plot.Plot {
 	s, p := c.study, c.newPlot(c.study.Titles[i], c.study.Y, false)
 	series, model, dimensions := s.Series[i], &s.Models[i], len(s.X)
 	if model.Err == nil {
-		var reading, process intervals
+		ceiling := math.Inf(1)
+		if model.Log {
+			ceiling = headroom * floats.Max(series.Y)
+		}
+		reading, process := intervals{ceiling: ceiling}, intervals{ceiling: ceiling}
 		for row := c.first[i]; row < len(model.Mean); row++ {
 			reading.add(series.At[row*dimensions], model.Reading(row, math.NaN()))
 			process.add(series.At[row*dimensions], model.Process(row))
@@ -137,6 +144,7 @@ func (c *Chart) plot(i int) *plot.Plot {
 		} else {
 			p.Add(reading.bars(pale), process.bars(middle), meanDashes(process.means))
 		}
+		p.Y.Max = min(p.Y.Max, ceiling)
 	} else {
 		p.Title.Text += " (not fitted)"
 	}
@@ -150,11 +158,14 @@ func (c *Chart) plot(i int) *plot.Plot {
 
 // intervals are estimates along x.
 type intervals struct {
-	means plotter.XYs
-	reach plotter.YErrors // below and above each mean
+	means   plotter.XYs
+	reach   plotter.YErrors // below and above each mean
+	ceiling float64         // of the plot
 }
 
 func (in *intervals) add(x float64, e fit.Estimate) {
+	hidden := 2 * in.ceiling
+	e.Lower, e.Median, e.Upper = min(e.Lower, hidden), min(e.Median, hidden), min(e.Upper, hidden)
 	in.means = append(in.means, plotter.XY{X: x, Y: e.Median})
 	in.reach = append(in.reach, struct{ Low, High float64 }{e.Median - e.Lower, e.Upper - e.Median})
 }
