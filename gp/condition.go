@@ -15,8 +15,8 @@ import (
 type Summary[T engine.Float] struct {
 	LogEvidence engine.Batch[T] // the log marginal likelihood
 	Observed    engine.Batch[T] // how many readings there were
-	// LOOMean and LOOVariance predict each reading, noise included, from all the others. They
-	// are NaN at the gaps, and absent without [WithLeaveOneOut].
+	// LOOMean and LOOVariance predict each reading, noise included, from all the others. They are NaN at the gaps,
+	// and at a reading without which a [Model]'s trend is not determined. They are absent without [WithLeaveOneOut].
 	LOOMean, LOOVariance engine.Batch[T]
 	// Jitter was added to the diagonal of K_uu or, with [engine.WithJitter] and no inducing
 	// points, to the noise. Otherwise it is absent.
@@ -69,7 +69,8 @@ func (f form) exactMethod(c run.Choices, write outputWriter) gaps.Method {
 		post.outputCondition()
 		write(post, c)
 		if c.Has(wantLeaveOneOut) {
-			p.outputLeftOut(post.leaveEachOut(), b.Matrix("Y"), post.mask)
+			out, predicted := post.leaveEachOut()
+			p.outputLeftOut(out, b.Matrix("Y"), predicted)
 		}
 	}
 }

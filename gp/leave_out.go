@@ -19,14 +19,14 @@ func leaveOneOut(l program.Triangular, w program.Value) leftOut {
 	return leftOut{l.T().Solve(w).Mul(variances), variances}
 }
 
-// leaveEachOut is leaveOneOut for an exact posterior. A trend takes BBᵀ from P, where B = L⁻ᵀQ.
-func (f conditioned) leaveEachOut() leftOut {
+// leaveEachOut is leaveOneOut for an exact posterior, with the mask of the readings that it predicts. A trend takes BBᵀ from P, where B = L⁻ᵀQ.
+func (f conditioned) leaveEachOut() (leftOut, gaps.Mask) {
 	out := leaveOneOut(f.l, f.residuals())
 	if f.basis == 0 {
-		return out
+		return out, f.mask
 	}
 	b := f.l.T().Solve(f.q)
-	return out.withoutLeverage(b.RowDots(b).Mul(out.variances))
+	return out.withoutLeverage(b.RowDots(b).Mul(out.variances), f.mask)
 }
 
 func (p process) outputLeftOut(out leftOut, y program.Value, mask gaps.Mask) {

@@ -70,6 +70,25 @@ func TestEnoughNeighboursAreExact(t *testing.T) {
 	requireNear(t, all(exact), all(local), 1e-12)
 }
 
+// A basis function that only the first reading has explains that reading, and nothing else.
+func TestAReadingThatAloneDeterminesTheTrendIsNotPredicted(t *testing.T) {
+	for _, neighbours := range []int{0, 11} {
+		m, p := newModel(1, 12)
+		m.Neighbours, m.Lengthscale = neighbours, vector(1, 2, 3)
+		x, y := p.data.X.Data(), p.data.Y.Data()
+		for row := range y {
+			x[3*row+2] = 0
+		}
+		x[2], y[0] = 1, 5
+		var got, want prediction
+		require.NoError(t, m.Regress(t.Context(), open(t), &got, p.data, p.test, gp.WithLeaveOneOut()))
+		m.Basis, y[0] = 0, nan
+		require.NoError(t, m.Regress(t.Context(), open(t), &want, p.data, p.test, gp.WithLeaveOneOut()))
+		requireNear(t, want.LOOMean, got.LOOMean, 1e-12)
+		requireNear(t, want.LOOVariance, got.LOOVariance, 1e-12)
+	}
+}
+
 // Timestamps make 1 and x nearly parallel, and are many periods from zero.
 func TestATrendAndASeasonAreExtrapolatedFromTimestamps(t *testing.T) {
 	const start, hour, day = 1.7e9, 3600, 86400

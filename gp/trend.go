@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/pieces/gaps"
 	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 )
@@ -86,15 +87,11 @@ func (f conditioned) residualsAndBasis() program.Value {
 	return beside(f.residuals(), f.q)
 }
 
-// withoutLeverage leaves each reading out of the trend too, given its leverage h on the coefficients.
-func (out leftOut) withoutLeverage(leverage program.Value) leftOut {
-	oneMinusLeverage := leverage.Builder().Const(1).Sub(leverage)
-	requireDispensable(oneMinusLeverage)
-	return leftOut{out.errors.Div(oneMinusLeverage), out.variances.Div(oneMinusLeverage)}
-}
-
-// requireDispensable fails the member with NotPositiveDefinite unless 1 − h ≥ √ε for each reading.
-// Otherwise the other readings do not determine the coefficients, and so cannot predict it.
-func requireDispensable(oneMinusLeverage program.Value) {
-	oneMinusLeverage.Neg().RequireAtMost(-math.Sqrt(oneMinusLeverage.Builder().Epsilon()), engine.NotPositiveDefinite)
+// withoutLeverage leaves each reading out of the trend too, given its leverage h on the coefficients. It takes those with
+// 1 − h < √ε out of the mask: the other readings do not determine the coefficients, and so cannot predict them.
+func (out leftOut) withoutLeverage(leverage program.Value, mask gaps.Mask) (leftOut, gaps.Mask) {
+	b := leverage.Builder()
+	oneMinusLeverage := b.Const(1).Sub(leverage)
+	indispensable := gaps.Where(oneMinusLeverage.Less(b.Const(math.Sqrt(b.Epsilon()))))
+	return leftOut{out.errors.Div(oneMinusLeverage), out.variances.Div(oneMinusLeverage)}, gaps.Where(indispensable.Opposite().Keep(mask.Seen()))
 }

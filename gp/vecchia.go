@@ -55,11 +55,11 @@ func (f form) leaveOutLast(b *program.Builder, kind gaps.Kind) {
 	post := f.neighbourhood(b, kind).withCommonTrend()
 	last := post.last()
 	pivot := post.l.Diagonal().Rows(last)
-	out := leftOut{post.residuals().Rows(last).Mul(pivot), pivot.Square()}
+	out, predicted := leftOut{post.residuals().Rows(last).Mul(pivot), pivot.Square()}, gaps.Complete(b, 1)
 	if f.basis > 0 {
-		out = out.withoutLeverage(post.q.Rows(last).RowDots(post.q.Rows(last)))
+		out, predicted = out.withoutLeverage(post.q.Rows(last).RowDots(post.q.Rows(last)), predicted)
 	}
-	post.outputLeftOut(out, b.Matrix("Y").Rows(last), gaps.Complete(b, 1))
+	post.outputLeftOut(out, b.Matrix("Y").Rows(last), predicted)
 }
 
 // innovateWithSlopes adds the last reading's part of the gradient, in O(m²) more operations. That is the gradient

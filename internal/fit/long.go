@@ -37,10 +37,7 @@ func (f Fitter) hasNeighbours(readings int) bool { return f.Neighbours > 0 && f.
 // learnLong is learn for a batch of one long series.
 func (b *batch) learnLong(ctx context.Context, work *progress) error {
 	s, cost := b.subjects[0], b.cost(b.subjects[0].Series)
-	exact, pilot := b.Fitter, *s
-	exact.Neighbours, pilot.Series = 0, s.rows(s.pilotRows())
-	pace := &progress{report: func(share float64) { work.show(cost * pilotShare * share) }, total: exact.cost(pilot.Series)}
-	if err := newBatch(exact, []*subject{&pilot}).learn(ctx, pace); err != nil {
+	if err := b.learnPilot(ctx, func(share float64) { work.show(cost * pilotShare * share) }); err != nil {
 		return err
 	}
 	shown := pilotShare
@@ -48,7 +45,7 @@ func (b *batch) learnLong(ctx context.Context, work *progress) error {
 		shown = max(shown, 1-(1-pilotShare)*left)
 		work.show(cost * shown)
 	}
-	if s.summits = pilot.summits; len(s.summits) > 0 {
+	if len(s.summits) > 0 {
 		first := s.summits[0]
 		if err := b.refine(ctx, show); err != nil {
 			return err
@@ -62,6 +59,28 @@ func (b *batch) learnLong(ctx context.Context, work *progress) error {
 	}
 	work.done += cost
 	return nil
+}
+
+// learnPilot gives the subject the summits of its pilot. A sample may lack the few rows that determine a
+// coefficient, such as those of a rare event, and then it does with a trend of a lower degree.
+func (b *batch) learnPilot(ctx context.Context, report func(share float64)) error {
+	s := b.subjects[0]
+	exact, pilot := b.Fitter, *s
+	exact.Neighbours, pilot.Series, pilot.model = 0, s.rows(s.pilotRows()), new(Model)
+	pace := &progress{report: report, total: exact.cost(pilot.Series)}
+	for trend := b.Trend; ; trend-- {
+		pilot.trend = newPolynomial(trend, s.Series, b.Dimensions)
+		if err := newBatch(exact, []*subject{&pilot}).learn(ctx, pace); err != nil {
+			return err
+		}
+		if s.summits = pilot.summits; len(s.summits) > 0 {
+			return nil
+		}
+		if trend <= Constant {
+			s.fail(pilot.model.Err)
+			return nil
+		}
+	}
 }
 
 // refine climbs from the subject's summits. All use the neighbours of the first, so that their evidence can be compared.

@@ -167,6 +167,39 @@ func TestATrendSuitsWhatXCanShow(t *testing.T) {
 	assert.ErrorContains(t, m[3].Err, "at least 9 readings for a quadratic trend")
 }
 
+// withEvent has a second column of x that is 1 in a single row, whose reading is raised by 10.
+func withEvent(s Series, row int) Series {
+	with := Series{Y: slices.Clone(s.Y)}
+	for _, x := range s.X {
+		with.X = append(with.X, x, 0)
+	}
+	with.X[2*row+1], with.Y[row] = 1, s.Y[row]+10
+	return with
+}
+
+func TestASingleEventGetsItsCoefficient(t *testing.T) {
+	f := newFitter(t, 2)
+	f.Trend, f.Starts = Linear, 2
+	short := fitAll(t, f, withEvent(wave(40, 1), 7))[0]
+
+	f.Neighbours, f.Starts = 8, 1
+	long, collinear := wave(1000, 1), wave(60, 2)
+	sample, missed := (&subject{Series: long, axes: make([]axis, 1)}).pilotRows(), 0
+	for slices.Contains(sample, missed) {
+		missed++
+	}
+	for i := range collinear.Y {
+		collinear.X[2*i+1] = 3 * collinear.X[2*i]
+	}
+	local := fitAll(t, f, withEvent(long, missed), collinear)
+	for _, m := range []Model{short, local[0]} {
+		require.NoError(t, m.Err)
+		assert.InDelta(t, 10, m.Trend[2].Value, 3*m.Trend[2].Deviation)
+		assert.InDelta(t, 0.4, m.LOOError, 0.15)
+	}
+	assert.ErrorContains(t, local[1].Err, "does not determine the trend")
+}
+
 func TestReadingsWithoutALogarithmOrAnErrorFailAlone(t *testing.T) {
 	f, zero, unknown := newFitter(t, 1), wave(10, 1), wave(10, 1)
 	f.Log, zero.Y[3], unknown.Errors = true, 0, slices.Repeat([]float64{math.NaN()}, 10)

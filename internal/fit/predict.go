@@ -54,12 +54,18 @@ func (s *subject) restore(out *gp.Prediction[float64], member int) {
 	m.Reverts, m.UnseenPeriod = s.basis() == 0 && s.reachesFar(m.Terms), s.unseenPeriod()
 	m.LogEvidence = out.LogEvidence.Data()[member] - float64(n)*math.Log(s.unit)
 	s.trend.restore(m, out.Coefficients.At(member), out.CoefficientCov.At(member), s.unit)
-	m.LOOError = s.unit * floats.Distance(s.Y, out.LOOMean.At(member)[:n], 2) / math.Sqrt(float64(n))
+	m.LOOError = s.leftOutError(out.LOOMean.At(member)[:n])
 	m.Mean, m.Deviation = make([]float64, s.targets()), make([]float64, s.targets())
 	mean, variance := out.Mean.At(member), out.Variance.At(member)
 	for i := range m.Mean {
 		m.Mean[i], m.Deviation[i] = m.PriorMean+s.unit*mean[i], s.unit*math.Sqrt(variance[i])
 	}
+}
+
+// leftOutError returns the root mean square error of the readings that the others can predict.
+func (s *subject) leftOutError(predicted []float64) float64 {
+	errors := slices.DeleteFunc(floats.SubTo(make([]float64, len(s.Y)), s.Y, predicted), math.IsNaN)
+	return s.unit * floats.Norm(errors, 2) / math.Sqrt(float64(len(errors)))
 }
 
 func (s *subject) fittedTerms(at point) (terms []FittedTerm) {
