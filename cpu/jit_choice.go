@@ -25,7 +25,7 @@ const (
 	pivotAdvantage, portableAdvantage = 3, 8
 	// mostLength bounds the whole code. A loop with a shared factor of leastSparse entries may be
 	// estimated at up to mostEstimated, since it is far shorter if those are mostly zeros.
-	mostLength, mostEstimated, leastSparse = 120_000, 600_000, 16 * 16
+	mostLength, mostEstimated, leastSparse = 120_000, 600_000, 8 * 8
 	// mostSplatted is the most entries of a shared factor. The lanes fetch each entry of a larger one for many more members.
 	mostSplatted = 32 * 32
 )

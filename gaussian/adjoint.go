@@ -9,6 +9,7 @@ import (
 
 // An adjoint sums up what later readings say of a state N(μ, Σ). It is Durbin and Koopman's r and N:
 // the log evidence has the derivative r by μ, and ½(rrᵀ − N) by Σ. As a random variable, r has the covariance N.
+// Given a [conditionalStart], r is affine in δ.
 type adjoint struct {
 	r program.Value
 	n program.Symmetric
@@ -36,6 +37,15 @@ func (a adjoint) beforeUpdate(h program.Value, c correction) (before, noise adjo
 	return adjoint{a.r.PlusProduct(h.T(), noise.r), a.n.PlusProduct(half, h).PlusProduct(h.T(), half.T())}, noise
 }
 
+// smoothedRoot takes independent coordinates with the variances D, and their covariance X with the state. It returns the root
+// of their smoothed covariance D − XᵀNX, and flags the member if any combination of them loses its digits in that difference.
+func (a adjoint) smoothedRoot(cross, variances program.Value) program.Triangular {
+	root := variances.AsDiagonal().AsSymmetric().MinusProduct(cross.T(), a.n.Full().Times(cross)).TryCholesky()
+	requireSmallPivotLoss(root)
+	requireNoCancellation(root.InverseDiagonal().Reciprocal(), variances.PlusProduct(cross.T().Square(), a.n.Diagonal()))
+	return root.L
+}
+
 // A factoredAdjoint holds N as CDCᵀ, in variables. Along a state that is vague N is tiny and the gain may be huge,
 // so that KᵀNK has errors of ε·|K|²·|N|. In this form they are only ε·|K|·|N|.
 type factoredAdjoint struct{ posterior.Factored }
@@ -55,16 +65,21 @@ func (a factoredAdjoint) stepBack(f, h program.Value, c correction) (before, noi
 // A backwardPass goes over a filtered series from its end, and finds each state given all the readings.
 type backwardPass struct {
 	*filter
-	later    adjoint          // variables, for the prediction of the step after the present one
-	careful  *factoredAdjoint // the same, while a gradient goes over steps that needed care
-	smoother smoother         // of the present segment, or nil if no state is wanted
-	smoothed *report          // or nil
-	gradient *gradient        // or nil
+	later    adjoint           // variables, for the prediction of the step after the present one
+	careful  *factoredAdjoint  // the same, while a gradient goes over steps that needed care
+	start    *conditionalStart // once the pass has reached a head that it takes given that
+	smoother smoother          // of the present segment, or nil if no state is wanted
+	smoothed *report           // or nil
+	gradient *gradient         // or nil
 }
 
 func (p *backwardPass) run() {
 	p.later = adjoint{p.Zeros(p.n, 1), p.Zeros(p.n, p.n).AsSymmetric()}
-	for _, s := range slices.Backward(p.segments) {
+	for i, s := range slices.Backward(p.segments) {
+		if i == 0 && p.hindsight == ofStates && p.head.steps > 0 && p.head.form != factoredForm {
+			s = p.conditionOnStart()
+			p.segments[0] = s
+		}
 		p.enter(s)
 		for _, part := range slices.Backward(s.stretches) {
 			p.goOver(s.estimator, part)
@@ -78,7 +93,7 @@ func (p *backwardPass) run() {
 // enter prepares to go back over a segment.
 func (p *backwardPass) enter(s segment) {
 	x, factored := s.estimator.(factoredEstimator)
-	if _, fast := s.estimator.(covarianceEstimator); !fast && p.gradient != nil {
+	if _, fast := s.estimator.(covarianceEstimator); !fast && p.start == nil && p.gradient != nil {
 		p.careful = &factoredAdjoint{posterior.Factor(p.later.r, p.later.n)}
 	}
 	switch end := s.stretches[len(s.stretches)-1].to; {
@@ -129,6 +144,10 @@ func (p *backwardPass) step(recorded tape, t program.Span, f program.Value, move
 	} else if p.gradient != nil {
 		requireNoCancellation(noise.n.Diagonal(), c.gain.T().Square().Times(now.n.Diagonal()))
 	}
+	if p.start != nil {
+		p.start.byState.note(p.later)
+		p.start.byNoise.note(noise)
+	}
 	p.gradient.addReadings(t, r, noise, c.gain, f, x, p.careful != nil)
 	p.later.r.Set(before.r)
 	p.later.n.Set(before.n)
@@ -154,6 +173,8 @@ func (p *backwardPass) toPrior(recorded tape) {
 	}
 	if careful, ok := p.smoother.(factoredSmoother); ok {
 		prior.r = careful.refinedAtPrior(prior.r)
+	} else if p.start != nil {
+		prior = p.start.priorAdjoint(prior)
 	}
 	p.gradient.finish(prior)
 }

@@ -32,7 +32,7 @@ type covarianceEstimator struct {
 }
 
 func startCovarianceForm(prior moments) covarianceEstimator {
-	return covarianceEstimator{moments: prior.clone(), peaks: prior.mean.Builder().Zeros(prior.mean.Dims())}
+	return covarianceEstimator{moments: prior.clone(), peaks: prior.mean.Builder().Zeros(prior.mean.Height(), 1)}
 }
 
 func (x covarianceEstimator) set(to moments) {

@@ -82,20 +82,26 @@ func overSeries[T engine.Float](call *run.Call[T], c run.Choices, wanted hindsig
 	try := func(h head) {
 		methods = append(methods, func(b *program.Builder, kind gaps.Kind) { write(newFilter(readSystem(b, kind, c), h, wanted)) })
 	}
-	switch {
-	case !diffuse:
-		try(head{})
-	case wanted != ofStates && !correlated:
+	each := func(form stateForm, lengths []int) {
 		for _, length := range lengths {
-			try(head{length, covarianceForm})
+			try(head{length, form})
 		}
 	}
-	for _, length := range lengths {
-		if diffuse || wanted == ofStates || length == given["series"].Rows {
-			try(head{length, factoredForm})
-		} else {
-			try(head{length, splitForm})
-		}
+	all := lengths[len(lengths)-1:]
+	switch {
+	case diffuse && correlated:
+		each(factoredForm, lengths)
+	case diffuse:
+		each(covarianceForm, lengths)
+		each(factoredForm, lengths)
+	case wanted == ofStates && all[0] > 0:
+		try(head{})
+		each(splitForm, lengths)
+		each(factoredForm, lengths)
+	default:
+		try(head{})
+		each(splitForm, lengths[:len(lengths)-1])
+		each(factoredForm, all)
 	}
 	return gaps.Methods(methods...)
 }
@@ -116,19 +122,18 @@ type filter struct {
 
 	logEvidence                  posterior.Total
 	count, worstCondition        program.Value
-	innovations, stepLogEvidence program.Value
+	innovations, stepLogEvidence program.Value // or zero Values
 }
 
 func newFilter(s *system, h head, wanted hindsight) *filter {
-	f := &filter{system: s, head: h, hindsight: wanted, logEvidence: posterior.NewTotal(s.Builder), count: s.Zeros(1, 1), worstCondition: s.Zeros(1, 1)}
-	if s.Choices.Has(wantInnovations) {
-		f.innovations, f.stepLogEvidence = s.Result("innovation", s.steps, s.k), s.Result("step_log_evidence", s.steps, 1)
-	}
-	return f
+	return &filter{system: s, head: h, hindsight: wanted, logEvidence: posterior.NewTotal(s.Builder), count: s.Zeros(1, 1), worstCondition: s.Zeros(1, 1)}
 }
 
 // run takes all the steps, and hands the filtered states to the report, unless that is nil.
 func (f *filter) run(filtered *report) {
+	if f.Choices.Has(wantInnovations) {
+		f.innovations, f.stepLogEvidence = f.Result("innovation", f.steps, f.k), f.Result("step_log_evidence", f.steps, 1)
+	}
 	x := f.start()
 	if f.head.steps > 0 || f.steps == 0 {
 		f.follow(x, 0, f.head.steps, filtered)
@@ -213,7 +218,7 @@ func (f *filter) tapeSize(x estimator) int {
 	case isFactored:
 		return size + 2*factored.C.Height()*(factored.C.Width()+1)
 	}
-	return size + f.n*(f.n+1)
+	return size + f.n*(f.n+x.current().mean.Width())
 }
 
 // tapeSteps takes the steps from, …, to − 1, and records them all.
@@ -267,7 +272,7 @@ func (f *filter) update(x estimator, t program.Span, filtered *report) correctio
 	c := x.update(r)
 	f.logEvidence.Add(c.logEvidence)
 	f.count.Set(f.count.Add(r.mask.Count()))
-	if f.Choices.Has(wantInnovations) {
+	if f.innovations.Builder() != nil {
 		f.innovations.Rows(t).SetUnchecked(r.mask.Choose(innovation, f.Const(math.NaN())).T())
 		f.stepLogEvidence.Rows(t).Set(c.logEvidence)
 	}

@@ -90,8 +90,9 @@ func (g *gradient) addMove(entry program.Span, predicted adjoint, x smoothed) {
 	}
 	g.byQ.addSymmetric(entry, predicted.byCov())
 	if g.whole {
-		g.byF.add(entry, x.cross.Neg().PlusProduct(predicted.r, x.mean.T()))
-		g.byDrift.add(entry, predicted.r)
+		g.byF.add(entry, x.cross.Neg().PlusProduct(predicted.r, x.affine.T()))
+		byDrift, _ := valueAndLoadings(predicted.r)
+		g.byDrift.add(entry, byDrift)
 	}
 }
 
@@ -113,9 +114,10 @@ func (g *gradient) addReadings(t program.Span, r readings, noise adjoint, gain, 
 		if careful {
 			cross = r.refinedCross(cross, x.cov)
 		}
-		g.byH.add(t, cross.Neg().PlusProduct(noise.r, x.mean.T()))
-		g.byOffset.add(t, noise.r)
-		g.bySeries.add(t, g.Const(0).Sub(noise.r))
+		g.byH.add(t, cross.Neg().PlusProduct(noise.r, x.affine.T()))
+		byOffset, _ := valueAndLoadings(noise.r)
+		g.byOffset.add(t, byOffset)
+		g.bySeries.add(t, g.Const(0).Sub(byOffset))
 	}
 }
 

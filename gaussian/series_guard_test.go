@@ -168,6 +168,7 @@ func onGradient[T engine.Float](diffuse, noiseOnly bool) attack[T] {
 	}
 	return attack[T]{
 		pose: func(h hard) []*mat.Dense { return h.series(diffuse) }, mayRefuse: diffuse, hasOutliers: true,
+		notorious: []uint64{25, 337},
 		define: func(in []exactMatrix) outcome {
 			all := exactSeries(in)
 			return outcome{logEvidence: all.logEvidence, slopes: chosen(all.slopes), units: chosen(all.units)}

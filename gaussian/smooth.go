@@ -37,7 +37,8 @@ type smoother interface {
 // smoothed is a state given all the readings.
 type smoothed struct {
 	estimate
-	cross program.Value // NFΣ, the covariance of the next step's adjoint with the filtered state
+	affine program.Value // the mean, and any loadings on the δ of a conditionalStart
+	cross  program.Value // NFΣ, the covariance of the next step's adjoint with the filtered state
 }
 
 // A covarianceSmoother finds μ + Σr and Σ − ΣNΣ.
@@ -48,11 +49,14 @@ type covarianceSmoother struct {
 func (s covarianceSmoother) at(p tape, t program.Span, now adjoint, nf program.Value) smoothed {
 	cov := p.get("cov", t).AsSymmetric()
 	full := cov.Full()
-	x := moments{p.get("mean", t).PlusProduct(full, now.r), cov.MinusProduct(full, now.n.Full().Times(full))}
+	affine := p.get("mean", t).PlusProduct(full, now.r)
+	mean, loadings := valueAndLoadings(affine)
+	x := moments{mean, cov.MinusProduct(full, now.n.Full().Times(full))}
+	x.cov.AddProduct(loadings, loadings.T())
 	if s.guardsCov {
 		requireNoCancellation(x.cov.Diagonal(), cov.Diagonal().PlusProduct(full.Square(), now.n.Diagonal()))
 	}
-	return smoothed{estimate{moments: x}, nf.Times(full)}
+	return smoothed{estimate{moments: x}, affine, nf.Times(full)}
 }
 
 func (covarianceSmoother) stepBack(tape, program.Span, program.Value, program.Value, program.Value) {}
@@ -79,17 +83,14 @@ func smoothFromEnd(x factoredEstimator) factoredSmoother {
 	return s
 }
 
-// smoothFromAdjoint takes over from a covarianceSmoother. The coordinates have the mean DCᵀr and the covariance
-// D − DCᵀNCD, and the member is flagged if any combination of them loses its digits in that difference.
+// smoothFromAdjoint takes over from a covarianceSmoother. The coordinates have the mean DCᵀr and the covariance D − DCᵀNCD.
 func smoothFromAdjoint(x factoredEstimator, now adjoint, nf program.Value) factoredSmoother {
 	b, cd := x.D.Builder(), x.C.Rows(x.state).Mul(x.D.T())
 	unused := x.D.Equal(b.Const(0))
-	root := x.D.Add(unused).AsDiagonal().AsSymmetric().MinusProduct(cd.T(), now.n.Full().Times(cd)).TryCholesky()
-	requireSmallPivotLoss(root)
-	requireNoCancellation(root.InverseDiagonal().Reciprocal(), x.D.PlusProduct(cd.T().Square(), now.n.Diagonal()))
+	root := now.smoothedRoot(cd, x.D.Add(unused))
 	return factoredSmoother{
 		filtered: x, cross: nf.Times(cd),
-		coordinates: posterior.Factored{Mean: cd.T().Times(now.r), C: root.L.Full(), D: b.Const(1).Sub(unused).Clone()},
+		coordinates: posterior.Factored{Mean: cd.T().Times(now.r), C: root.Full(), D: b.Const(1).Sub(unused).Clone()},
 	}
 }
 
@@ -100,7 +101,7 @@ func (s factoredSmoother) at(p tape, t program.Span, _ adjoint, _ program.Value)
 	if s.diffuse.Builder() != nil {
 		x.a = posterior.ExactProduct(loadings, s.diffuse)
 	}
-	return smoothed{x, s.cross.Times(loadings.T())}
+	return smoothed{x, x.mean, s.cross.Times(loadings.T())}
 }
 
 // stepBack follows the link W. With the gains K of the state and K_z of the previous coordinates,
@@ -122,5 +123,5 @@ func (s factoredSmoother) refinedAtPrior(r program.Value) program.Value {
 	prior := s.filtered.prior
 	c, d := prior.C, prior.D
 	r = d.Select(s.coordinates.Mean.Rows(s.filtered.finite()).Div(d), c.T().Times(r))
-	return prior.Order.Times(prior.Triangle().T().Solve(r)) // C⁻ᵀ
+	return prior.SolveTransposed(r)
 }

@@ -25,8 +25,8 @@ func main() {
 	for _, variance := range []float64{1e3, 1e6} {
 		ticks(e, variance)
 	}
-	for _, size := range [][2]int{{2, 1}, {4, 2}, {8, 4}} {
-		passes(e, size[0], size[1])
+	for _, p := range []problem{dense(2, 1), dense(4, 2), dense(8, 4), seasonal(5), seasonal(13)} {
+		passes(e, p)
 	}
 }
 
@@ -40,11 +40,12 @@ func seconds(work func() error) float64 {
 
 func median(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
 
-// ratio gives the median of a/b, and its range.
+// ratio gives the median of a/b, and its quartiles.
 func ratio(a, b []float64) string {
 	ratios := make([]float64, len(a))
 	for i := range a {
 		ratios[i] = a[i] / b[i]
 	}
-	return fmt.Sprintf("%.2f (%.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
+	slices.Sort(ratios)
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", median(ratios), ratios[len(a)/4], ratios[3*len(a)/4])
 }

@@ -24,6 +24,8 @@ const (
 	// sharedTile is the limit if most of the work is products and solves with a shared
 	// matrix. Those take the members as columns, and pay even beyond the cache.
 	sharedTile = 32 << 20
+	// tapedTile is the limit if all but a tape stays in the cache, as in a smoother.
+	tapedTile = 32 << 20
 	// wholeInput is the most entries of an input that are transposed all at once, rather
 	// than as a loop reaches them.
 	wholeInput = 2048
@@ -61,6 +63,8 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 		limit = sharedTile / p.groups
 	case flops < float64(min(streamingFlops, 4*set.Lanes)*entries):
 		limit = streamingTile
+	case entries-p.taped() <= largeTile:
+		limit = tapedTile
 	}
 	if entries*vector > limit || !p.compilable() {
 		return nil
@@ -80,6 +84,21 @@ func (p *Program[T]) touched() int {
 		}
 	})
 	return max(1, p.workspace.Size-untouched)
+}
+
+// taped counts the entries of the temporaries that no step takes more than a small part of.
+func (p *Program[T]) taped() (entries int) {
+	const parts = 8
+	largest := map[int]int{}
+	program.Walk(p.fetching.Member, func(s *program.Step) {
+		s.Views(func(v *program.View) { largest[v.Buffer] = max(largest[v.Buffer], v.Size()) })
+	})
+	for buffer, size := range largest {
+		if b := p.fetching.Buffers[buffer]; b.Role == program.Temporary && !b.Shared && parts*size <= b.Size() && parts*b.Cols <= b.Rows {
+			entries += b.Size()
+		}
+	}
+	return entries
 }
 
 func (p *Program[T]) compilable() bool {

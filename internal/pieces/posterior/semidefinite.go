@@ -101,3 +101,8 @@ func (f Pivoted) Root() program.Value { return f.C.Mul(f.D.Sqrt().T()) }
 
 // Triangle returns PᵀC.
 func (f Pivoted) Triangle() program.Triangular { return f.Order.T().Times(f.C).LowerTriangle() }
+
+// SolveTransposed returns C⁻ᵀv.
+func (f Pivoted) SolveTransposed(v program.Value) program.Value {
+	return f.Order.Times(f.Triangle().T().Solve(v))
+}
