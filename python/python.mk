@@ -22,7 +22,8 @@ test-python: lint-python python-library | $(PYTHON_ENV)
 
 bench-python: | $(PYTHON_ENV)
 	$(PYTHON_ENV)/bin/python -m pip install -q --no-index --no-deps --no-build-isolation --root-user-action ignore --upgrade --target build/bench-tools/python .
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=build/bench-tools/python $(PYTHON_ENV)/bin/python bench/python/race.py
+	for race in solves filters; do env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=1 PYTHONPATH=build/bench-tools/python \
+		taskset -c 0 $(PYTHON_ENV)/bin/python bench/python/$$race.py || exit 1; done
 
 $(WHEEL_TOOLS):
 	micromamba create -y -q -p $@ -c conda-forge python=3.12 hatchling zig

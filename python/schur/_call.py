@@ -18,7 +18,7 @@ Out = Results[Any] | Mapping[str, Any] | None
 
 # An array's address is the first field after Python's own header, where NumPy's binary interface has it for every
 # compiled extension. Asking its attribute ctypes instead, for each array, would take longer than a small solve.
-_word_at, _DATA = ctypes.c_size_t.from_address, object.__basicsize__
+_FIRST_FIELDS, _WORD = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_size_t)), ctypes.sizeof(ctypes.c_size_t)
 
 
 def call(op: Operation, operands: Sequence[Any], settings: Settings, out: Out, errors: Errors, first_member: int = 0) -> Any:
@@ -51,7 +51,7 @@ def call(op: Operation, operands: Sequence[Any], settings: Settings, out: Out, e
     for i, slot in enumerate(p.operands):
         value = given[i]
         if p.plain and value.dtype is slot.dtype and value.flags.carray and not slot.expanded:
-            spans += _word_at(id(value) + _DATA).value, value.nbytes
+            spans += _FIRST_FIELDS[id(value) // _WORD], value.nbytes
         else:
             given[i] = value = _converted(slot, value)  # which must outlive the call
             spans += _span(value)
@@ -59,7 +59,7 @@ def call(op: Operation, operands: Sequence[Any], settings: Settings, out: Out, e
         arrays = {}
         for slot in p.results:
             arrays[slot.name] = value = empty(slot.shape, slot.dtype)
-            spans += _word_at(id(value) + _DATA).value, value.nbytes
+            spans += _FIRST_FIELDS[id(value) // _WORD], value.nbytes
     else:
         arrays = _destinations(p, out, spans, given)
     failures = p.run(spans, first_member)
