@@ -83,7 +83,7 @@ func TestSmoothsAStateThatDiesAway(t *testing.T) {
 	var post estimates
 	model := stateSpace{F: number(f), Q: number(0), Sensors: linear{H: number(1), RDiag: number(1)}}
 	require.NoError(t, gaussian.Smooth(t.Context(), open[float64](t), &post, normal{Mean: number(0), Cov: number(1)}, model, repeated(1, steps)))
-	variance := 1 / (1 + 1/(1-math.Pow(f, 2)))
+	variance := 1 / (1 + 1/(1-f*f))
 	assert.InEpsilon(t, variance, post.Cov.Data()[0], 1e-12)
 	assert.InEpsilon(t, variance/(1-f), post.Mean.Data()[0], 1e-12)
 }

@@ -52,7 +52,7 @@ func fit(ctx context.Context, e *engine.Engine[float64], series [][]float64, uni
 	evidence := func(trials []optimize.Trial) error {
 		q, r, y = append(q[:0], make([]float64, len(trials)*n*n)...), r[:0], y[:0]
 		for i, t := range trials {
-			variance := func(j int) float64 { return math.Pow(units[t.Member]*t.X[j], 2) }
+			variance := func(j int) float64 { return square(units[t.Member] * t.X[j]) }
 			q[i*n*n], q[i*n*n+n+1], q[i*n*n+2*n+2] = variance(0), variance(1), variance(2)
 			r, y = append(r, variance(3)), append(y, series[t.Member]...)
 		}
@@ -65,7 +65,7 @@ func fit(ctx context.Context, e *engine.Engine[float64], series [][]float64, uni
 		for i, t := range trials {
 			byQ := slopes.ByQ.At(i)
 			for j, byVariance := range []float64{byQ[0], byQ[n+1], byQ[2*n+2], slopes.ByRDiag.Data()[i]} {
-				t.Gradient[j] = 2 * t.X[j] * units[t.Member] * units[t.Member] * byVariance
+				t.Gradient[j] = 2 * t.X[j] * square(units[t.Member]) * byVariance
 			}
 			trials[i].Value = slopes.LogEvidence.Data()[i]
 		}
@@ -73,6 +73,8 @@ func fit(ctx context.Context, e *engine.Engine[float64], series [][]float64, uni
 	}
 	return optimize.Maximize(ctx, evidence, slices.Repeat([][]float64{{0.3, 0.05, 0.1, 0.4}}, len(series)), optimize.Bounds{})
 }
+
+func square(x float64) float64 { return x * x }
 
 // unit returns the typical change in a series from one month to the next, less that of a year before.
 func unit(y []float64) float64 {
@@ -131,7 +133,7 @@ func run(from io.Reader, to io.Writer) error {
 	text := []byte("level,slope,season,noise,log_evidence,converged\n")
 	for i, m := range maxima {
 		for _, x := range m.X {
-			text = fmt.Appendf(text, "%.6g,", math.Pow(units[i]*x, 2))
+			text = fmt.Appendf(text, "%.6g,", square(units[i]*x))
 		}
 		text = fmt.Appendf(text, "%.9f,%t\n", m.Value, m.Converged)
 	}

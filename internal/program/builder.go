@@ -74,7 +74,7 @@ func (b *Builder) buffer(buffer Buffer) Value {
 
 func (b *Builder) emit(s Step) {
 	s.Views(func(v *View) {
-		b.turns(v.loop)
+		b.requireOpen(v.loop)
 		v.loop = 0
 	})
 	if len(s.Out) == 0 || s.Out[0].Rows > 0 && s.Out[0].Cols > 0 {
@@ -82,15 +82,10 @@ func (b *Builder) emit(s Step) {
 	}
 }
 
-// turns returns the count of the numbered loop, or 1 for none. The loop must be open: steps know
-// a counter only by its depth, and would take it for that of a later loop.
-func (b *Builder) turns(number int) int {
-	if number == 0 {
-		return 1
-	}
-	i := slices.IndexFunc(b.open, func(l loop) bool { return l.number == number })
-	must(i >= 0, "a counter has escaped its loop")
-	return b.open[i].count
+// requireOpen takes the number of a loop, or 0 for none. Steps know a counter only by its depth,
+// and would take that of a closed loop for a later one's.
+func (b *Builder) requireOpen(number int) {
+	must(number == 0 || slices.ContainsFunc(b.open, func(l loop) bool { return l.number == number }), "a counter has escaped its loop")
 }
 
 func must(ok bool, format string, args ...any) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	. "github.com/schur/schur/internal/program" //nolint:revive,staticcheck // the cases read as programs do
+	. "github.com/schur/schur/internal/program" //nolint:revive // the cases read as programs do
 )
 
 // refusal returns the message with which f panics, if it does.

@@ -33,8 +33,8 @@ func (v Value) T() Value { return Value{v.b, v.view.T()} }
 
 // Rows views some rows, which must be within v at every turn of their loop.
 func (v Value) Rows(s Span) Value {
-	v.b.turns(v.view.loop)
-	v.b.turns(s.loop)
+	v.b.requireOpen(v.view.loop)
+	v.b.requireOpen(s.loop)
 	start, end := s.start, s.start+s.length
 	for depth, l := range v.b.open {
 		travel := s.moves[depth] * (l.count - 1)

@@ -13,26 +13,40 @@ EXAMPLES = Path("../../../examples")
 
 
 def listed(array):
-    return json.loads(json.dumps(np.asarray(array).tolist()).replace("NaN", "null"), parse_float=lambda x: float(f"{float(x):.13g}"))
+    return json.loads(
+        json.dumps(np.asarray(array).tolist()).replace("NaN", "null"), parse_float=lambda x: float(f"{float(x):.13g}")
+    )
 
 
 def case(name, model, parameters):
     model.ssm.tolerance = 0  # or it would stop updating a covariance that has nearly converged
     smoothed = model.smooth(parameters, return_ssm=True)
     noise = model["selection"] @ model["state_cov"] @ model["selection"].T
-    operands = dict(
-        mean=smoothed.initial_state, cov=smoothed.initial_state_cov,
-        f=model["transition"], q=noise, h=model["design"], r=model["obs_cov"], series=model.endog,
-    )
+    operands = {
+        "mean": smoothed.initial_state,
+        "cov": smoothed.initial_state_cov,
+        "f": model["transition"],
+        "q": noise,
+        "h": model["design"],
+        "r": model["obs_cov"],
+        "series": model.endog,
+    }
     if smoothed.initial_diffuse_state_cov is not None:
         operands["diffuse"] = np.diag(smoothed.initial_diffuse_state_cov)
-    results = dict(
-        mean=smoothed.smoothed_state.T, variance=np.diagonal(smoothed.smoothed_state_cov), log_evidence=smoothed.llf, status=0
-    )
-    return dict(
-        name=f"{name}, by statsmodels {statsmodels.__version__}", op="smooth", flags=["--variances"], tolerance=1e-9,
-        input={key: listed(value) for key, value in operands.items()}, expect={key: listed(value) for key, value in results.items()},
-    )
+    results = {
+        "mean": smoothed.smoothed_state.T,
+        "variance": np.diagonal(smoothed.smoothed_state_cov),
+        "log_evidence": smoothed.llf,
+        "status": 0,
+    }
+    return {
+        "name": f"{name}, by statsmodels {statsmodels.__version__}",
+        "op": "smooth",
+        "flags": ["--variances"],
+        "tolerance": 1e-9,
+        "input": {key: listed(value) for key, value in operands.items()},
+        "expect": {key: listed(value) for key, value in results.items()},
+    }
 
 
 nile = pd.read_csv(EXAMPLES / "nile.csv")["volume"].to_numpy(float)

@@ -62,7 +62,7 @@ func bind[T engine.Float](p *Problem, backend engine.Backend, resident bool) (*c
 	if err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
-	c := &call[T]{Call: catalog.Bind(posed, e.With(engine.WithPath(p.Task.Path))), engine: e, problem: p}
+	c := &call[T]{Call: catalog.Bind(posed, e.With(engine.WithPath(p.Path))), engine: e, problem: p}
 	for _, r := range posed.Results() {
 		if !r.Integer && r.Name != "sign" && r.Name != "jitter" { // which peers do not give
 			c.results = append(c.results, r.Name)
@@ -96,7 +96,7 @@ func narrowed[T engine.Float](wide []float64) []T {
 	return data
 }
 
-func (c *call[T]) Path() engine.Path { return cmp.Or(c.Call.Path(), c.problem.Task.Path) }
+func (c *call[T]) Path() engine.Path { return cmp.Or(c.Call.Path(), c.problem.Path) }
 func (c *call[T]) Close() error      { return c.engine.Close() }
 
 func (c *call[T]) Answer() (Answer, error) {
