@@ -85,7 +85,10 @@ func (c *Call[T]) Start(first int) error {
 		c.first, c.engine = first, c.engine.With(engine.WithFirstMember(first))
 	}
 	c.blurred = c.narrow()
-	c.Widened = len(c.blurred)
+	if c.Widened = len(c.blurred); c.Widened > 0 && c.keeps() {
+		return refuse("float32 cannot tell the points or the readings of member %d apart finely enough, and a fit that is kept has one precision; "+
+			"subtract an origin from them, or compute in float64", first+c.blurred[0])
+	}
 	if c.refuse != nil {
 		return c.refuse()
 	}

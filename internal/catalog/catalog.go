@@ -89,6 +89,7 @@ const (
 	Gaps             // NaN means not observed
 	Wide             // should come in float64 in any precision, as [Call.Wide]
 	Centred          // is Wide, and holds coordinates whose origin does not matter
+	Placed           // is Wide, and holds coordinates that keep their origin
 	Index            // is Wide, and holds whole numbers, which may come as [Call.Index]
 	Kept             // is no array, but what an earlier call left in [Call.Kept]; its shape is that of its axes
 )

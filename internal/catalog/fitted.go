@@ -21,7 +21,7 @@ var fittedOperations = slices.Concat(
 			Name:          "gp-fit",
 			Short:         "Condition a process on readings, and keep it",
 			Long:          "Conditions a Gaussian process on noisy readings: exactly in O(n³), or through m inducing points in O(nm²).",
-			Operands:      asGiven(append(regressionOperands(), inducingOperand)),
+			Operands:      placed(append(regressionOperands(), inducingOperand)),
 			parameters:    []Parameter{kernelParameter, approxParameter, looParameter, jitterParameter},
 			results:       append([]Result{processResult}, summaryResults...),
 			bind:          binders{fitProcess[float64], fitProcess[float32]},
@@ -108,7 +108,17 @@ func askedOfFit(queries []Operation) (all []*Operation) {
 	return all
 }
 
-// asGiven keeps the operands in the call's precision. A fit that is kept has its points where they were given.
+// placed leaves points where they were given, as a fit that is kept needs them.
+func placed(operands []Operand) []Operand {
+	for i, o := range operands {
+		if o.Is(Centred) {
+			operands[i].Traits = o.Traits&^Centred | Placed
+		}
+	}
+	return operands
+}
+
+// asGiven keeps the operands in the call's precision, which is that of a fit that was kept.
 func asGiven(operands []Operand) []Operand {
 	for i := range operands {
 		operands[i].Traits &^= Wide | Centred

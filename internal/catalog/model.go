@@ -31,12 +31,12 @@ var (
 
 // modelOperands keep their origin in float32, since basis functions have one.
 func modelOperands(asked ...Operand) []Operand {
-	return asGiven(slices.Concat([]Operand{{Name: "x", Axes: "n,d", About: "the points that were read"}, observations("y", "n")}, asked, []Operand{
+	return placed(slices.Concat(readingOperands, asked, []Operand{
 		{Name: "lengthscale", Axes: "f,c", About: "a row for each factor of the kernel, and a column for each coordinate or one for all"},
 		{Name: "variance", Axes: "s", About: "of each term of the kernel"},
 		{Name: "period", Axes: "q", About: "of each periodic factor", Traits: Optional},
 		{Name: "noise", Axes: "n", About: "variance of each reading", Traits: Repeated},
-		{Name: "prior_mean", About: "of the process, 0 by default", Traits: Optional},
+		{Name: "prior_mean", About: "of the process, 0 by default", Traits: Optional | Wide},
 	}))
 }
 
@@ -44,10 +44,9 @@ const modelExample = ` --kernel matern32+periodic --basis 1 x='[[0,1],[1,1],[2,1
 
 var modelOperations = []*Operation{
 	{
-		Name:  "gp-model",
-		Short: "Do regression with sums of kernels, seasons and trends",
-		Long: `Is gp for a covariance that is a sum of products of kernels, and for a mean with basis functions.
-In float32 the points are rounded as they are, so centre them first.`,
+		Name:          "gp-model",
+		Short:         "Do regression with sums of kernels, seasons and trends",
+		Long:          "Is gp for a covariance that is a sum of products of kernels, and for a mean with basis functions.",
 		Example:       "schur gp-model" + modelExample + " x_test='[[4,1]]'",
 		Operands:      modelOperands(testOperand),
 		parameters:    slices.Concat(modelParameters, []Parameter{neighboursParameter, noEvidenceParameter, fullCovParameter, looParameter, jitterParameter}),

@@ -6,24 +6,28 @@ import (
 	"slices"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/gp"
 )
 
 // narrow passes the wide operands of a Gaussian process on to the engine. For float32 it first
-// moves the origin into the data, since timestamps would otherwise round onto each other. It
+// moves the origin into the data if it may, since timestamps would otherwise round onto each other. It
 // returns the members whose numbers are blurred even so.
 func (c *Call[T]) narrow() (blurred []int) {
 	if wide, same := any(c.Wide).(map[string]engine.Batch[T]); same || len(c.Wide) == 0 {
 		maps.Copy(c.In, wide)
 		return nil
 	}
-	if !slices.ContainsFunc(c.Inputs, func(in Input) bool { return in.Is(Centred) }) { // they are indices, which stay wide
+	if !slices.ContainsFunc(c.Inputs, func(in Input) bool { return in.Is(Centred | Placed) }) { // they are indices, which stay wide
 		return nil
 	}
-	origins := medians(c.Wide["x"], c.Wide["y"])
+	origins := engine.SharedVector(make([]float64, c.Input("x").Member[1]))
+	if c.Input("x").Is(Centred) {
+		origins = medians(c.Wide["x"], c.Wide["y"])
+	}
 	isBlurred := make([]bool, c.members())
 	for _, in := range c.Inputs {
 		switch exact := c.Wide[in.Name]; {
-		case in.Is(Centred):
+		case in.Is(Centred | Placed):
 			c.In[in.Name] = centred[T](exact, origins)
 			for member := range isBlurred {
 				isBlurred[member] = isBlurred[member] || c.blursPoints(in.Name, member, origins.At(member))
@@ -54,17 +58,61 @@ func (c *Call[T]) members() int {
 	return 1
 }
 
-// blursPoints reports whether rounding has moved a point that matters by over 2⁻¹⁶ of a
-// lengthscale. Correlations change by about as much.
+// keeps reports whether a result is Kept, and so cannot be redone in float64.
+func (p *Problem) keeps() bool {
+	return slices.ContainsFunc(p.Operation.results, func(r Result) bool { return r.Kept })
+}
+
+// blursPoints reports whether rounding has moved a point that matters by over 2⁻¹⁶ of a lengthscale, or
+// by 2⁻¹⁰ where that means a refusal. Correlations change by about as much.
 func (c *Call[T]) blursPoints(name string, member int, origin []float64) bool {
-	rounded, readings, lengthscales, d := c.In[name].At(member), c.Wide["y"].At(member), c.In["lengthscale"].At(member), len(origin)
+	rounded, readings, scales, d := c.In[name].At(member), c.Wide["y"].At(member), c.scales(member), len(origin)
+	allowed := 0x1p-16
+	if c.keeps() {
+		allowed = 0x1p-10
+	}
 	for i, exact := range c.Wide[name].At(member) {
 		moved := math.Abs(exact - origin[i%d] - float64(rounded[i]))
-		if moved > 0x1p-16*float64(lengthscales[i%d%len(lengthscales)]) && (name != "x" || !math.IsNaN(readings[i/d])) {
+		if moved > allowed*scales[i%d] && (name != "x" || !math.IsNaN(readings[i/d])) {
 			return true
 		}
 	}
 	return false
+}
+
+// scales returns, for each column of the points, the least distance over which the process changes. That is
+// the shortest lengthscale, which a periodic factor has in radians, or the range of a basis function.
+func (c *Call[T]) scales(member int) []float64 {
+	model, d := c.model(), c.Input("x").Member[1]
+	factors, coordinates := slices.Concat(model.Terms...), max(0, d-model.Basis)
+	scales, lengthscales := slices.Repeat([]float64{math.Inf(1)}, d), model.Lengthscale.At(member)
+	var periods []T
+	if !model.Period.IsAbsent() {
+		periods = model.Period.At(member)
+	}
+	columns := len(lengthscales) / len(factors) // the engine refuses shapes that do not fit
+	for f, factor := range factors {
+		unit := 1.0
+		if factor == gp.Periodic && len(periods) > 0 {
+			unit, periods = float64(periods[0])/(2*math.Pi), periods[1:]
+		}
+		for k := 0; k < coordinates && columns > 0; k++ {
+			scales[k] = min(scales[k], unit*float64(lengthscales[f*columns+k%columns]))
+		}
+	}
+	x, readings := c.Wide["x"].At(member), c.Wide["y"].At(member)
+	for k := coordinates; k < d; k++ {
+		least, greatest := math.Inf(1), math.Inf(-1)
+		for i, reading := range readings {
+			if !math.IsNaN(reading) {
+				least, greatest = min(least, x[i*d+k]), max(greatest, x[i*d+k])
+			}
+		}
+		if greatest > least {
+			scales[k] = greatest - least
+		}
+	}
+	return scales
 }
 
 // blursValues reports whether rounding has changed a value of the process by over 2⁻⁸ of the
@@ -76,7 +124,11 @@ func (c *Call[T]) blursValues(name string, member int) bool {
 			noise = float64(variance)
 		}
 	}
-	allowed, rounded := 0x1p-8*math.Sqrt(noise+0x1p-20*float64(c.In["variance"].At(member)[0])), c.In[name].At(member)
+	variance := 0.0
+	for _, term := range c.In["variance"].At(member) {
+		variance += float64(term)
+	}
+	allowed, rounded := 0x1p-8*math.Sqrt(noise+0x1p-20*variance), c.In[name].At(member)
 	for i, exact := range c.Wide[name].At(member) {
 		if math.Abs(exact-float64(rounded[i])) > allowed {
 			return true

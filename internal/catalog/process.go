@@ -21,6 +21,10 @@ var (
 	fullCovParameter = switchFor("full-cov", "add the covariance of the test points", gp.WithFullCov())
 	looParameter     = switchFor("loo", "predict each reading from all the others", gp.WithLeaveOneOut())
 
+	readingOperands = []Operand{
+		{Name: "x", Axes: "n,d", About: "the points that were read", Traits: Wide | Centred},
+		{Name: "y", Axes: "n", About: "observations", Traits: Gaps | Wide},
+	}
 	testOperand     = Operand{Name: "x_test", Axes: "t,d", About: "the points to predict", Traits: Wide | Centred}
 	inducingOperand = Operand{Name: "inducing", Axes: "m,d", About: "points through which the readings are seen", Traits: Optional | Wide | Centred}
 
@@ -40,10 +44,7 @@ var (
 
 // regressionOperands are the readings and the prior, with the points that are asked about between them.
 func regressionOperands(asked ...Operand) []Operand {
-	return slices.Concat([]Operand{
-		{Name: "x", Axes: "n,d", About: "the points that were read", Traits: Wide | Centred},
-		{Name: "y", Axes: "n", About: "observations", Traits: Gaps | Wide},
-	}, asked, []Operand{
+	return slices.Concat(readingOperands, asked, []Operand{
 		{Name: "lengthscale", Axes: "d", About: "of each dimension", Traits: Repeated},
 		{Name: "variance", About: "of the process"},
 		{Name: "noise", Axes: "n", About: "variance of each reading", Traits: Repeated},

@@ -94,7 +94,7 @@ schur filter mean='[0]' cov='[[0]]' diffuse=1 f='[[1]]' q='[[1469.1]]' h='[[1]]'
 			if p.Holds("--noise-only and --gradient false") {
 				return refuse("--noise-only is given without --gradient; wanted both")
 			}
-			return noteBatchesAsLongAsTheSeries(p)
+			return noteLikelySlips(p)
 		},
 		solvesAgainst:     "HΣHᵀ + R, at the worst step",
 		TrustsCovariances: true,
@@ -113,14 +113,17 @@ Rows of NaN at the end of the series give a forecast.`,
 			{Name: "variance", Axes: "T,n", About: "smoothed variances", When: "--variances"},
 		}, seriesResults...),
 		bind:              binders{smooth[float64], smooth[float32]},
-		check:             noteBatchesAsLongAsTheSeries,
+		check:             noteLikelySlips,
 		solvesAgainst:     "HΣHᵀ + R, at the worst step",
 		TrustsCovariances: true,
 	},
 }
 
-// noteBatchesAsLongAsTheSeries points out the operands that may have been meant to have an entry for each step.
-func noteBatchesAsLongAsTheSeries(p *Problem) error {
+// noteLikelySlips points out a resumed state that is thrown away, and operands that may have been meant to have an entry for each step.
+func noteLikelySlips(p *Problem) error {
+	if p.Holds("--resume and diffuse") {
+		p.Notes = append(p.Notes, "diffuse: with --resume too, what the earlier readings said of those states is forgotten. To keep it, leave diffuse out.")
+	}
 	for _, in := range p.Inputs {
 		if _, hasSteps := p.Operation.Operand(in.Name + eachStep); hasSteps && in.Batched && p.Count == p.Input("series").Member[0] {
 			p.Notes = append(p.Notes, fmt.Sprintf("%s: taken as a batch of %d members, which is also the number of steps. If it changes from step to step, give it as %[1]s%[3]s.",

@@ -2540,7 +2540,6 @@ def gp_model(
     """Do regression with sums of kernels, seasons and trends.
 
     Is gp for a covariance that is a sum of products of kernels, and for a mean with basis functions.
-    In float32 the points are rounded as they are, so centre them first.
 
     Parameters
     ----------
@@ -4318,14 +4317,14 @@ _GP_MODEL = Operation(
     "gp-model",
     GpModelResults,
     {
-        "x": Operand(2),
-        "y": Operand(1),
-        "x_test": Operand(2),
+        "x": Operand(2, wide=True),
+        "y": Operand(1, wide=True),
+        "x_test": Operand(2, wide=True),
         "lengthscale": Operand(2),
         "variance": Operand(1),
         "period": Operand(1),
         "noise": Operand(1, repeated=True),
-        "prior_mean": Operand(0),
+        "prior_mean": Operand(0, wide=True),
     },
     {"kernel": "rbf", "basis": None, "neighbours": None, "no_evidence": False, "full_cov": False, "loo": False, "jitter": "off", "condition": False},
 )
@@ -4347,13 +4346,13 @@ _GP_MODEL_GRADIENT = Operation(
     "gp-model-gradient",
     GpModelGradientResults,
     {
-        "x": Operand(2),
-        "y": Operand(1),
+        "x": Operand(2, wide=True),
+        "y": Operand(1, wide=True),
         "lengthscale": Operand(2),
         "variance": Operand(1),
         "period": Operand(1),
         "noise": Operand(1, repeated=True),
-        "prior_mean": Operand(0),
+        "prior_mean": Operand(0, wide=True),
     },
     {"kernel": "rbf", "basis": None, "neighbours": None},
 )
@@ -4378,13 +4377,13 @@ _GP_MODEL_FIT = Operation(
     "gp-model-fit",
     GpModelFitResults,
     {
-        "x": Operand(2),
-        "y": Operand(1),
+        "x": Operand(2, wide=True),
+        "y": Operand(1, wide=True),
         "lengthscale": Operand(2),
         "variance": Operand(1),
         "period": Operand(1),
         "noise": Operand(1, repeated=True),
-        "prior_mean": Operand(0),
+        "prior_mean": Operand(0, wide=True),
     },
     {"kernel": "rbf", "basis": None, "loo": False, "jitter": "off", "condition": False},
 )
@@ -4484,13 +4483,13 @@ _GP_FIT = Operation(
     "gp-fit",
     GpFitResults,
     {
-        "x": Operand(2),
-        "y": Operand(1),
+        "x": Operand(2, wide=True),
+        "y": Operand(1, wide=True),
         "lengthscale": Operand(1, repeated=True),
         "variance": Operand(0),
         "noise": Operand(1, repeated=True),
-        "prior_mean": Operand(0),
-        "inducing": Operand(2),
+        "prior_mean": Operand(0, wide=True),
+        "inducing": Operand(2, wide=True),
     },
     {"kernel": "rbf", "approx": "vfe", "loo": False, "jitter": "off", "condition": False},
 )
