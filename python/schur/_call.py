@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _card
 from ._plan import Form, Operation, Plan, Settings, Slot, plan
-from ._results import BatchError, Results, State
+from ._results import BatchError, Lazy, Results, State
 
 Array = NDArray[Any]
 Errors = Literal["raise", "status"]
@@ -36,7 +36,7 @@ def call(op: Operation, operands: Sequence[Any], settings: Settings, out: Out, e
             forms.append((value.shape, value.dtype, None))
         else:
             value, form = _take(op, list(op.operands)[len(forms)], value)
-            lazy = lazy or hasattr(value, "__dask_graph__")
+            lazy = lazy or _is_lazy(value)
             given.append(value)
             forms.append(form)
     p = plan(op, settings, *forms)
@@ -80,7 +80,7 @@ def _take(op: Operation, name: str, value: Any) -> tuple[Any, Form]:
         return _take(op, name, getattr(value, name))
     if isinstance(value, State):
         return value, (value.shape, value.dtype, value.card)
-    if hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None:
+    if _is_lazy(value):
         from . import _dask
 
         value = _dask.take(name, value)
@@ -88,15 +88,31 @@ def _take(op: Operation, name: str, value: Any) -> tuple[Any, Form]:
     if _card.holds(value):
         loan = _card.Loan(name, value)
         return loan, (loan.shape, loan.dtype, loan.card)
-    is_plain = isinstance(value, int | float | list | tuple | range)
+    array = host_array(name, value)
+    return array, (array.shape, None if isinstance(value, int | float | list | tuple | range) else array.dtype, None)
+
+
+def _is_lazy(value: Any) -> bool:
+    return isinstance(value, Lazy) or (hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None)
+
+
+def host_array(name: str, value: Any) -> Array:
+    """Returns an operand as a NumPy array, with NaN for None, for pandas' NA and for what is masked."""
     try:
-        array = np.asanyarray(value)
-        if isinstance(array, np.ma.MaskedArray):
-            array = np.where(array.mask, np.nan, array.data)
-        array = np.asarray(array, float if array.dtype == object else None)
+        array = np.asarray(_unmasked(value))
+        if array.dtype == object:
+            return np.array([np.nan if type(entry).__name__ == "NAType" else entry for entry in array.flat], float).reshape(array.shape)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} is no array of numbers, with rows of one length: {error}") from error
-    return array, (array.shape, None if is_plain else array.dtype, None)
+    return array
+
+
+def _unmasked(value: Any) -> Any:
+    if isinstance(value, np.ma.MaskedArray):
+        return np.where(value.mask, np.nan, value.data)
+    if isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple | ndarray):
+        return [_unmasked(row) for row in value]
+    return value
 
 
 def _converted(slot: Slot, value: Any) -> Any:

@@ -16,19 +16,16 @@ from dask.highlevelgraph import HighLevelGraph
 from . import _call
 from ._operations import OPERATIONS
 from ._plan import Plan, Settings, Shape
-from ._results import BatchError, State
+from ._results import BatchError, Lazy, State
 
 Chunks = tuple[tuple[int, ...], ...]
 
 
-class LazyState:
+class LazyState(Lazy):
     """A factorization or a fitted process of which each block of the batch has its own State."""
 
     def __init__(self, blocks: Any, shape: Shape, dtype: np.dtype[Any]) -> None:
         self.blocks, self.shape, self.dtype = blocks, shape, dtype
-
-    def __dask_graph__(self) -> Any:
-        return self.blocks.__dask_graph__()
 
     def persist(self) -> "LazyState":
         """Returns the state computed and kept in the workers' memory, so that later calls do not repeat that work."""

@@ -6,6 +6,7 @@ from typing import Any
 import dask
 import dask.dataframe as dd
 import pandas
+from pandas.api.types import is_numeric_dtype
 
 from ._fit import Fit, Fitter, has_column
 
@@ -22,6 +23,7 @@ def fit_partitions(fitter: Fitter, table: Any, at: Any) -> Fit:
     at_has_groups = at is not None and group is not None and has_column(at, group)
     if at_has_groups:  # so its rows travel with their groups
         at = _needed(fitter, at if is_lazy else dd.from_pandas(at, npartitions=1, sort=False))
+        at = at.astype({name: table.dtypes[name] for name in (group, *fitter.x) if not all(is_numeric_dtype(t.dtypes[name]) for t in (table, at))})
         table, at = dd.concat([table.assign(**{_IS_TARGET: False}), at.assign(**{_IS_TARGET: True})]), None
     table = table.repartition(npartitions=1) if group is None else table.shuffle(on=[group], ignore_index=True)
 
@@ -37,7 +39,9 @@ def fit_partitions(fitter: Fitter, table: Any, at: Any) -> Fit:
 
 
 def _needed(fitter: Fitter, table: Any) -> Any:
-    return table[[name for name in (fitter.group, *fitter.x, fitter.y, fitter.error) if name is not None and has_column(table, name)]]
+    """Returns the columns that a fit reads, with categories as their values, which two tables can share."""
+    table = table[[name for name in (fitter.group, *fitter.x, fitter.y, fitter.error) if name is not None and has_column(table, name)]]
+    return table.astype({name: dtype.categories.dtype for name, dtype in table.dtypes.items() if isinstance(dtype, pandas.CategoricalDtype)})
 
 
 def _fit_partition(fitter: Fitter, rows: Any, at: Any) -> Fit:

@@ -1,6 +1,7 @@
 """Gaussian processes from a table. This file only moves columns: the library does the fitting."""
 
 import json
+import re
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ from ._results import BatchError
 
 _ESTIMATES = 8  # columns, of which the last is the median
 _LEARNT = ("variance", "noise", "prior_mean", "log_evidence", "loo_rmse")
+
+# What a column of x holds. An empty one of objects or text could hold anything.
+Kind = Literal["numbers", "dates without a time zone", "dates with a time zone"] | None
+_ZONED = re.compile(r"\d:\d\d.*(Z|[+-]\d\d(:?\d\d)?)\s*$")
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ class Fitter:
             "readings": len(readings.x),
             "targets": len(targets.x),
             "errors": self.error is not None,
-            "dates": readings.dates[0],
+            "dates": readings.kinds[0] != "numbers",
             "elsewhere": at is not None,
             **self.model,
             **place(self.backend, self.threads),
@@ -137,26 +142,26 @@ class Fitter:
             raise ValueError("x is empty; wanted one column or more")
         count = len(_column(table, self.x[0]))
         columns = {name: _column(table, name, count) for name in self.x}
-        numbers, dates = zip(*[_numbers_or_days(name, column) for name, column in columns.items()], strict=True)
+        numbers, kinds = zip(*[_numbers_or_days(name, column) for name, column in columns.items()], strict=True)
         groups, errors = np.zeros(count, np.int64), np.full(0 if self.error is None else count, np.nan)
         if self.group is not None and (are_readings or has_column(table, self.group)):
             columns = {self.group: _column(table, self.group, count), **columns}
-            groups[:] = [-1 if _is_missing(label) else labels.setdefault(label, len(labels)) for label in columns[self.group].tolist()]
+            groups[:] = [-1 if _is_missing(label) else labels.setdefault(label, len(labels)) for label in _plain(columns[self.group])]
         if self.error is not None and (are_readings or has_column(table, self.error)):
             errors = _numbers(self.error, _column(table, self.error, count))
-        return _Rows(np.ascontiguousarray(np.stack(numbers, axis=1)), groups, errors, dates, columns, table.index if _is_pandas(table) else None)
+        return _Rows(np.ascontiguousarray(np.stack(numbers, axis=1)), groups, errors, kinds, columns, table.index if _is_pandas(table) else None)
 
     def _targets(self, at: Any, readings: "_Rows", labels: dict[Hashable, int]) -> "_Rows":
         targets = self._rows(at, labels, False)
-        for name, found, wanted in zip(self.x, targets.dates, readings.dates, strict=True):
-            if found != wanted:
-                raise ValueError(f"column {name!r} of at should hold {'dates' if wanted else 'numbers'}, as in the readings")
+        for name, found, wanted in zip(self.x, targets.kinds, readings.kinds, strict=True):
+            if found and wanted and found != wanted:
+                raise ValueError(f"column {name!r} of at should hold {wanted}, as in the readings")
         if self.group is None or self.group in targets.columns:
             return targets
         groups, rows = np.divmod(np.arange(len(labels) * len(targets.x), dtype=np.int64), max(1, len(targets.x)))
         columns = {name: column[groups] for name, column in self._labels(readings, readings, len(labels)).items()}
         columns |= {name: column[rows] for name, column in targets.columns.items()}
-        return _Rows(targets.x[rows], groups, targets.errors if self.error is None else targets.errors[rows], targets.dates, columns, None)
+        return _Rows(targets.x[rows], groups, targets.errors if self.error is None else targets.errors[rows], targets.kinds, columns, None)
 
     def _labels(self, readings: "_Rows", targets: "_Rows", count: int) -> dict[Hashable, NDArray[Any]]:
         """Returns the column that names each group, in the table's own type."""
@@ -187,7 +192,7 @@ class _Rows:
     x: NDArray[np.float64]
     groups: NDArray[np.int64]
     errors: NDArray[np.float64]
-    dates: tuple[bool, ...]
+    kinds: tuple[Kind, ...]
     columns: dict[Hashable, NDArray[Any]]
     index: Any
 
@@ -225,20 +230,41 @@ def _numbers(name: Hashable, column: NDArray[Any]) -> NDArray[np.float64]:
         raise ValueError(f"column {name!r} should hold numbers: {error}") from None
 
 
-def _numbers_or_days(name: Hashable, column: NDArray[Any]) -> tuple[NDArray[np.float64], bool]:
-    """Returns the column as numbers, and whether those are the days since 1970 of some dates."""
-    if column.dtype.kind not in "MOU":
-        return _numbers(name, column), False
-    if column.dtype.kind != "M":
-        try:
-            return _numbers(name, column), False
-        except ValueError:
-            try:
-                with warnings.catch_warnings(action="ignore"):  # that a time zone becomes UTC
-                    column = np.array([None if _is_missing(value) else value for value in column], "datetime64[us]")
-            except (TypeError, ValueError) as error:
-                raise ValueError(f"column {name!r} should hold numbers, or dates such as 2024-12-31: {error}") from None
-    return (column.astype("datetime64[us]") - np.datetime64("1970-01-01")) / np.timedelta64(1, "D"), True
+def _plain(column: NDArray[Any]) -> list[Hashable]:
+    """Returns Python's own values. Times take one unit first, since those in nanoseconds would become integers."""
+    return list((column.astype(f"{column.dtype.kind}8[us]") if column.dtype.kind in "Mm" else column).tolist())
+
+
+def _numbers_or_days(name: Hashable, column: NDArray[Any]) -> tuple[NDArray[np.float64], Kind]:
+    """Returns the column as numbers, which for dates are the days since 1970."""
+    if column.dtype.kind == "M":
+        return _days(name, column), "dates without a time zone"
+    try:
+        return _numbers(name, column), None if column.dtype.kind in "OU" and not len(column) else "numbers"
+    except ValueError:
+        if column.dtype.kind not in "OU":
+            raise
+    values = [None if _is_missing(value) else value for value in column]
+    try:
+        with warnings.catch_warnings(action="ignore"):  # that a time zone becomes UTC
+            dates = np.array(values, "datetime64[us]")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"column {name!r} should hold numbers, or dates such as 2024-12-31: {error}") from None
+    zoned = {_has_time_zone(value) for value, date in zip(values, dates, strict=True) if not np.isnat(date)}
+    if len(zoned) > 1:
+        raise ValueError(f"column {name!r} has dates with a time zone and dates without one; wanted all of one kind")
+    return _days(name, dates), "dates with a time zone" if True in zoned else "dates without a time zone"
+
+
+def _has_time_zone(date: object) -> bool:
+    return bool(_ZONED.search(date)) if isinstance(date, str) else getattr(date, "tzinfo", None) is not None
+
+
+def _days(name: Hashable, dates: NDArray[Any]) -> NDArray[np.float64]:
+    days: NDArray[np.float64] = (dates.astype("datetime64[us]") - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+    if len(np.unique(days)) < len(np.unique(dates)):
+        warnings.warn(f"column {name!r} has times within a microsecond, which count as one; to keep them apart, give numbers", stacklevel=6)
+    return days
 
 
 def _joined(given: dict[Hashable, Any], ours: dict[str, Any]) -> dict[Hashable, Any]:

@@ -273,24 +273,35 @@ RULES: dict[str, Rule] = {
 }
 
 
+def _float_bytes(value: Any) -> int | None:
+    """Returns the size of a floating-point array's elements. Anything else takes the precision of the call."""
+    if isinstance(value, float) or getattr(value, "weak_type", False):
+        return None
+    dtype = value.dtype if hasattr(value, "dtype") else np.asarray(value).dtype if hasattr(value, "__array__") else None
+    return dtype.itemsize if dtype is not None and "float" in str(dtype).lower() else None
+
+
 def is_single(values: Sequence[Any]) -> bool:
-    """Reports whether a call is in float32: whether it has floating-point arrays, and none is wider."""
-    arrays = [v for v in values if hasattr(v, "dtype") and not isinstance(v, float) and not getattr(v, "weak_type", False)]
-    sizes = [array.dtype.itemsize for array in arrays if "float" in str(array.dtype)]
-    return bool(sizes) and max(sizes) <= 4
+    """Reports whether a call's results are in float32: whether it has floating-point arrays, and none is wider."""
+    return 0 < max((_float_bytes(value) or 0 for value in values), default=0) <= 4
 
 
-def given(op: Operation, values: Sequence[Any], convert: Callable[[Any], Any]) -> Arrays:
+def needs_double(op: Operation, values: Sequence[Any]) -> bool:
+    """Reports whether points or readings come as lists or integers, which may be timestamps that float32 cannot tell apart."""
+    return any(o.wide and o.rank and value is not None and not _float_bytes(value) for o, value in zip(op.operands.values(), values, strict=True))
+
+
+def given(op: Operation, values: Sequence[Any], convert: Callable[[str, Any], Any]) -> Arrays:
     """Returns the operands as the framework's arrays, each with all the axes that it declares."""
     operands = {}
     for name, value in zip(op.operands, values, strict=True):
         if value is not None:
             if "complex" in str(getattr(value, "dtype", "")):
                 raise TypeError(f"{name} holds {value.dtype}; wanted real numbers")
-            array = convert(value)
+            array = convert(name, value)
             operands[name] = array.reshape(1) if array.ndim == 0 and op.operands[name].repeated else array
         elif name == "x_test" and "x" in operands:  # which the evidence alone does not need
-            operands[name] = convert(np.empty((0, *operands["x"].shape[-1:])))
+            operands[name] = convert(name, np.empty((0, *operands["x"].shape[-1:])))
     return operands
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from ._gradients import CONSTANTS, RULES, SECOND_ORDER, Arrays, Call, Framework, aligned, given, is_single
+from ._call import host_array
+from ._gradients import CONSTANTS, RULES, SECOND_ORDER, Arrays, Call, Framework, aligned, given, is_single, needs_double
 from ._library import library
 from ._operations import OPERATIONS
 from ._plan import Plan, Shape, plan
@@ -22,12 +23,31 @@ from ._plan import Plan, Shape, plan
 
 def call(operation: str, values: Sequence[Any], parameters: tuple[Any, ...], check: bool) -> Any:
     op, dtype = OPERATIONS[operation], jnp.float32 if is_single(values) else jnp.result_type(float)
-    operands = given(op, values, lambda value: jnp.asarray(value, dtype))
-    return op.results(**_run(Call(operation, parameters, check), operands))
+    working = jnp.result_type(float) if needs_double(op, values) else dtype
+
+    def convert(name: str, value: Any) -> Any:
+        if not any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(value)):
+            value = host_array(name, value)
+        if name == "x" and working == jnp.float32 and not isinstance(value, jax.core.Tracer | list | tuple):
+            _require_distinct_in_float32(np.asarray(value))
+        return jnp.asarray(value, working)
+
+    results = _run(Call(operation, parameters, check), given(op, values, convert))
+    return op.results(**{name: array.astype(dtype) if array.dtype == working else array for name, array in results.items()})
+
+
+def _require_distinct_in_float32(points: Any) -> None:
+    """Refuses points that rounding moves by over 2⁻⁶ of their usual spacing. The lengthscale cannot serve, since it may be traced."""
+    if points.ndim < 2 or points.dtype == np.float32:
+        return
+    for coordinate in np.moveaxis(points.astype(float), -1, 0):
+        spacings, moved = np.diff(np.sort(coordinate)), abs(coordinate - coordinate.astype(np.float32))
+        if (spacings > 0).any() and (moved > np.median(spacings[spacings > 0]) / 64).any():
+            raise ValueError("float32 cannot tell the points of x apart finely enough; subtract an origin from them, or set jax_enable_x64")
 
 
 def _plan(c: Call, names: Sequence[str], arrays: Sequence[Any]) -> Plan:
-    forms = {name: (tuple(array.shape), None, None) for name, array in zip(names, arrays, strict=True)}
+    forms = {name: (tuple(array.shape), np.dtype(array.dtype), None) for name, array in zip(names, arrays, strict=True)}
     return plan(c.op, (c.parameters, c.check, arrays[0].dtype if arrays else None, None, None), *map(forms.get, c.op.operands))
 
 

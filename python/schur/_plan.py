@@ -95,7 +95,10 @@ def place(backend: str | None, threads: int | None) -> dict[str, Any]:
 
 def indices(given: Iterable[int] | None) -> tuple[int, ...] | None:
     """Returns a parameter that lists indices in a form that can be hashed."""
-    return None if given is None else tuple(map(operator.index, given))
+    listed = () if given is None else tuple(given)
+    if any(isinstance(each, bool | np.bool_) for each in listed):
+        raise TypeError("a mask is given in place of indices; numpy.flatnonzero turns it into those")
+    return None if given is None else tuple(map(operator.index, listed))
 
 
 def _plain(value: Any) -> Any:

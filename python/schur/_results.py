@@ -40,6 +40,10 @@ class BatchError(np.linalg.LinAlgError):
         self.results = results
 
 
+class Lazy:
+    """A State that Dask has yet to compute."""
+
+
 class State:
     """A factorization or a fitted process, in the library's memory. Later releases will read its pickle."""
 

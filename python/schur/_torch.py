@@ -11,7 +11,7 @@ from torch.utils import _pytree
 
 from . import _call
 from ._card import CardArray
-from ._gradients import CONSTANTS, RULES, Arrays, Call, Framework, aligned, given, is_single
+from ._gradients import CONSTANTS, RULES, Arrays, Call, Framework, aligned, given, is_single, needs_double
 from ._operations import OPERATIONS
 from ._plan import Plan, Settings, plan
 from ._results import BatchError
@@ -19,15 +19,16 @@ from ._results import BatchError
 
 def call(operation: str, values: Sequence[Any], parameters: tuple[Any, ...], check: bool, errors: _call.Errors) -> Any:
     _call.check_errors(errors)
-    dtype = torch.float32 if is_single(values) else torch.float64
+    op, dtype = OPERATIONS[operation], torch.float32 if is_single(values) else torch.float64
+    working = torch.float64 if needs_double(op, values) else dtype
     device = next((value.device for value in values if isinstance(value, torch.Tensor) and value.is_cuda), "cpu")
 
-    def convert(value: Any) -> torch.Tensor:
-        tensor = value if isinstance(value, torch.Tensor) else torch.from_numpy(np.array(value, float))
-        return tensor.to(device=device, dtype=dtype)
+    def convert(name: str, value: Any) -> torch.Tensor:
+        tensor = value if isinstance(value, torch.Tensor) else torch.from_numpy(np.array(_call.host_array(name, value), float))
+        return tensor.to(device=device, dtype=working)
 
-    op = OPERATIONS[operation]
-    return op.results(**_run(Call(operation, parameters, check), given(op, values, convert), errors))
+    results = _run(Call(operation, parameters, check), given(op, values, convert), errors)
+    return op.results(**{name: tensor.to(dtype) if tensor.is_floating_point() else tensor for name, tensor in results.items()})
 
 
 def _settings(c: Call, dtype: torch.dtype) -> Settings:

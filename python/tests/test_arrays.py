@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import definite
 from numpy.testing import assert_allclose, assert_array_equal
@@ -216,3 +217,23 @@ def test_the_pickles_of_earlier_releases_open():
         factor, fit = pickle.loads(path.read_bytes())
         assert_allclose(factor.solve([3, 3]).x, [1, 1])
         assert_allclose(fit.predict([[0]]).mean, [1])
+
+
+def test_a_fit_that_is_kept_refuses_timestamps_in_float32():
+    seconds, single = np.arange(20)[:, None] * 10, np.sin(np.arange(20, dtype=np.float32))
+    prior = {"lengthscale": 30, "variance": 1, "noise": 0.01}
+    assert schur.gp_fit(seconds, single, **prior).log_evidence.dtype == np.float32
+    with pytest.raises(ValueError, match="subtract an origin"):
+        schur.gp_fit(seconds + 1_700_000_000, single, **prior)
+
+
+def test_every_mark_of_a_gap_is_one():
+    masked = np.ma.masked_equal([1.0, -9999, 3], -9999)
+    nullable = pd.DataFrame([[1, None, 3.0], [1, None, 3]]).astype("Float64")
+    for y in [masked, masked], [[masked]], nullable:
+        assert_allclose(schur.logpdf(np.zeros(3), np.eye(3), y).logpdf, -5 - np.log(2 * np.pi))
+
+
+def test_a_mask_is_not_taken_for_indices():
+    with pytest.raises(TypeError, match="a mask is given"):
+        schur.marginal([1, 2], np.eye(2), keep=[True, False])

@@ -134,3 +134,20 @@ def test_fit_goes_by_the_groups_of_a_data_frame(client, at):
         assert list(got.columns) == list(expected.columns)
         assert got.firm.tolist() == expected.firm.tolist()
         assert_allclose(got[column], expected[column], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("zone", "at"),
+    [("UTC", {"t": ["2024-01-09T00:00Z"]}), (None, {"t": ["2024-01-09"], "g": [1]}), ("Asia/Tokyo", {"t": ["2024-01-09T00:00Z"], "g": [1]})],
+)
+def test_fit_takes_dates_and_categories_as_pandas_does(zone, at):
+    times, wave = pd.date_range("2024", periods=24, tz=zone), np.sin(np.arange(24) * 2 * np.pi / 7) + np.random.default_rng(0).normal(0, 0.1, 24)
+    table = pd.DataFrame({"t": times, "y": wave, "g": pd.Categorical([0, 1] * 12)})
+    options = {"x": "t", "y": "y", "group": "g", "at": at, "period": "week", "starts": 2}
+    got = schur.fit(dd.from_pandas(table, npartitions=5), **options).predictions.compute(scheduler="sync")
+    assert_allclose(got.sort_values("g")["mean"], schur.fit(table, **options).predictions["mean"], rtol=1e-4)
+
+
+def test_computing_all_results_leaves_a_state_lazy():
+    (r,) = dask.compute(vars(schur.woodbury_factor(1.0, da.ones((4, 3, 1), chunks=2))), scheduler="sync")
+    assert_allclose(r["logdet"], np.log([4] * 4))

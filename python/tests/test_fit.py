@@ -54,6 +54,17 @@ def test_a_group_that_fails_loses_no_other():
     assert np.isnan(fit.predictions["fit_mean"]).tolist() == [False] * 4 + [True]
 
 
+def test_groups_that_are_dates_match_in_any_unit():
+    days = np.array(["2020-01-01"] * 4, "datetime64[ns]")
+    fit = schur.fit({"x": [1, 2, 3, 4], "y": [1, 2, 2.5, 2], "g": days}, "x", "y", "g", at={"x": [2], "g": days[:1].astype("datetime64[s]")})
+    assert fit.groups["observed"].tolist() == [4]
+
+
+def test_times_that_merge_are_pointed_out():
+    with pytest.warns(UserWarning, match="within a microsecond"):
+        schur.fit({"x": np.array([0, 100, 10**9, 2 * 10**9], "datetime64[ns]"), "y": [1, 2, 2.5, 2]}, "x", "y")
+
+
 def test_remarks_are_warnings():
     with pytest.warns(UserWarning, match='column "b" is constant'):
         fit = schur.fit({"a": [1, 2, 3, 4], "b": [1, 1, 1, 1], "y": [1, 2, 2.5, 2]}, ["a", "b"], "y")
@@ -70,6 +81,8 @@ def test_remarks_are_warnings():
         ({"x": ["31/12/2024"] * 3}, {}, "numbers, or dates such as"),
         ({"g": ["a", None, "a"]}, {"group": "g"}, "row 1 is in no group"),
         ({}, {"at": {"x": ["2024-12-31"]}}, "column 'x' of at should hold numbers"),
+        ({"x": pd.date_range("2024", periods=3, tz="UTC").to_series()}, {"at": {"x": ["2024-12-31"]}}, "at should hold dates with a time zone"),
+        ({"x": ["2024-01-01", "2024-01-02T03:00Z", "2024-01-03"]}, {}, "and dates without one"),
         ({}, {"kernel": "rbf +"}, 'kernel "rbf ."'),
         ({}, {"trend": "cubic"}, "trend is .cubic.; wanted one of none"),
         ({}, {"period": "year"}, "is a period for dates"),

@@ -87,3 +87,26 @@ def test_errors_reach_the_caller():
     for function in lambda a: schur.jax.solve(a, Y[0]).logdet, lambda a: schur.jax.logpdf(Y[1], a, Y[0]).logpdf:
         with pytest.raises(NotImplementedError, match="first derivatives only"):
             jax.hessian(function)(A[0])
+
+
+SECONDS, WAVE = np.arange(20)[:, None] * 10, np.sin(np.arange(20) / 3)
+PRIOR = {"lengthscale": 30.0, "variance": 1.0, "noise": 0.01}
+
+
+def test_masks_are_gaps():
+    y = np.ma.masked_equal([1.0, -9999, 3], -9999)
+    assert_allclose(schur.jax.logpdf(np.zeros(3), np.eye(3), y).logpdf, -5 - np.log(2 * np.pi))
+
+
+def test_a_process_in_float32():
+    def evidence(lengthscale, x):
+        return schur.jax.gp(x, WAVE.astype(np.float32), **PRIOR | {"lengthscale": lengthscale}).log_evidence
+
+    want = schur.gp_gradient(SECONDS, WAVE, **PRIOR)
+    assert_allclose(evidence(30.0, SECONDS + 1_700_000_000), want.log_evidence, rtol=1e-5)
+    with jax.enable_x64(False):
+        value, slope = jax.value_and_grad(evidence)(30.0, jnp.asarray(SECONDS, float))
+        assert value.dtype == np.float32
+        assert_allclose([value, 30 * slope], [want.log_evidence, want.grad_log_lengthscale[0]], rtol=1e-3)
+        with pytest.raises(ValueError, match="subtract an origin"):
+            evidence(30.0, SECONDS + 1.7e9)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import DATA, definite
+from numpy.testing import assert_allclose
 from problems import DYNAMICS, PROBLEMS, as_function, normal, rng
 from torch import func
 from torch.testing import assert_close
@@ -89,3 +90,19 @@ def test_an_optimiser_finds_the_known_variances_of_the_nile():
 
     optimiser.step(loss)
     assert logs.exp().tolist() == pytest.approx([1469.1, 15099], rel=1e-3)
+
+
+SECONDS, WAVE = np.arange(20)[:, None] * 10, np.sin(np.arange(20) / 3)
+PRIOR = {"lengthscale": 30.0, "variance": 1.0, "noise": 0.01}
+
+
+def test_masks_are_gaps():
+    y = np.ma.masked_equal([1.0, -9999, 3], -9999)
+    assert_allclose(schur.torch.logpdf(np.zeros(3), np.eye(3), y).logpdf, -5 - np.log(2 * np.pi))
+
+
+@pytest.mark.parametrize("form", [torch.tensor, np.ndarray.tolist])
+def test_timestamps_survive_float32(form):
+    got = schur.torch.gp(form(SECONDS + 1_700_000_000), torch.tensor(WAVE).float(), **PRIOR).log_evidence
+    assert got.dtype == torch.float32
+    assert_allclose(got, schur.gp_gradient(SECONDS, WAVE, **PRIOR).log_evidence, rtol=1e-5)
