@@ -1,7 +1,6 @@
 package gaussian_test
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
