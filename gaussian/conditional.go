@@ -120,7 +120,8 @@ func (p *backwardPass) conditionOnStart() segment {
 }
 
 // priorAdjoint takes the adjoint of the start given δ, and returns that of the prior. Along a vague coordinate, that is
-// a tiny difference of large terms. But with the deviates' smoothed mean m and covariance V, Aᵀr is m and AᵀNA is I − V.
+// a tiny difference of large terms. But with the deviates' smoothed mean m and covariance V, Aᵀr is m, AᵀNA is I − V,
+// and AᵀN is minus their covariance with r.
 func (c *conditionalStart) priorAdjoint(given adjoint) adjoint {
 	c.byState.requireSmall()
 	c.byNoise.requireSmall()
@@ -131,10 +132,11 @@ func (c *conditionalStart) priorAdjoint(given adjoint) adjoint {
 	}
 	b, basis, deviations := r.Builder(), c.vague.C, c.vague.D.Sqrt()
 	mean, root := valueAndLoadings(c.deviates)
-	terms := basis.T().Square().Times(given.n.Diagonal()).Sqrt().Mul(deviations)
-	r = b.Const(1).Less(terms).Select(mean.Div(deviations), basis.T().Times(r))
-	learnt := b.Identity(c.cov.Order()).MinusProduct(root, root.T()).Div(deviations).Div(deviations.T())
-	inBasis := b.Const(1).Less(terms.Mul(terms.T())).Select(learnt, basis.T().Times(n.Full()).Times(basis))
+	isVague := b.Const(1).Less(basis.T().Square().Times(given.n.Diagonal()).Mul(c.vague.D))
+	r = isVague.Select(mean.Div(deviations), basis.T().Times(r))
+	ofBoth := b.Identity(c.cov.Order()).MinusProduct(root, root.T()).Div(deviations).Div(deviations.T())
+	ofRow, ofNeither := root.Times(loadings.T().Times(basis)).Neg().Div(deviations), basis.T().Times(n.Full()).Times(basis)
+	inBasis := isVague.Select(isVague.T().Select(ofBoth, ofRow), isVague.T().Select(ofRow.T(), ofNeither))
 	return adjoint{c.vague.SolveTransposed(r), c.vague.SolveTransposed(c.vague.SolveTransposed(inBasis).T()).AsSymmetric()}
 }
 

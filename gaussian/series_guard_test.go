@@ -166,9 +166,13 @@ func onGradient[T engine.Float](diffuse, noiseOnly bool) attack[T] {
 		}
 		return slopes
 	}
+	notorious := []uint64{25, 337}
+	if !diffuse { // these have a vague state beside a known one
+		notorious = append(notorious, 335, 2247)
+	}
 	return attack[T]{
 		pose: func(h hard) []*mat.Dense { return h.series(diffuse) }, mayRefuse: diffuse, hasOutliers: true,
-		notorious: []uint64{25, 337},
+		notorious: notorious,
 		define: func(in []exactMatrix) outcome {
 			all := exactSeries(in)
 			return outcome{logEvidence: all.logEvidence, slopes: chosen(all.slopes), units: chosen(all.units)}
