@@ -85,7 +85,7 @@ func (c *Call[T]) Start(first int) error {
 		c.first, c.engine = first, c.engine.With(engine.WithFirstMember(first))
 	}
 	c.blurred = c.narrow()
-	if c.Widened = len(c.blurred); c.Widened > 0 && c.keeps() {
+	if c.Widened = len(c.blurred); c.Widened > 0 && c.Keeps() {
 		return refuse("float32 cannot tell the points or the readings of member %d apart finely enough, and a fit that is kept has one precision; "+
 			"subtract an origin from them, or compute in float64", first+c.blurred[0])
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
 )
@@ -24,23 +26,27 @@ func (c *Call[T]) narrow() (blurred []int) {
 	if c.Input("x").Is(Centred) {
 		origins = medians(c.Wide["x"], c.Wide["y"])
 	}
-	isBlurred := make([]bool, c.members())
 	for _, in := range c.Inputs {
-		switch exact := c.Wide[in.Name]; {
-		case in.Is(Centred | Placed):
-			c.In[in.Name] = centred[T](exact, origins)
-			for member := range isBlurred {
-				isBlurred[member] = isBlurred[member] || c.blursPoints(in.Name, member, origins.At(member))
-			}
-		case in.Is(Wide):
-			c.In[in.Name] = centred[T](exact, engine.SharedScalar(0.0))
-			for member := range isBlurred {
-				isBlurred[member] = isBlurred[member] || c.blursValues(in.Name, member)
-			}
+		if in.Is(Centred | Placed) {
+			c.In[in.Name] = centred[T](c.Wide[in.Name], origins)
+		} else if in.Is(Wide) {
+			c.In[in.Name] = centred[T](c.Wide[in.Name], engine.SharedScalar(0.0))
 		}
 	}
-	for member, is := range isBlurred {
-		if is {
+	model, share := c.model(), 0x1p-16
+	if c.Keeps() {
+		share = 0x1p-10 // since blurring then means a refusal
+	}
+	factors := slices.Concat(model.Terms...)
+	for member := range c.members() {
+		allowed := c.scales(&model, factors, member)
+		floats.Scale(share, allowed)
+		if slices.ContainsFunc(c.Inputs, func(in Input) bool {
+			if in.Is(Centred | Placed) {
+				return c.blursPoints(in.Name, member, origins.At(member), allowed)
+			}
+			return in.Is(Wide) && c.blursValues(in.Name, member)
+		}) {
 			blurred = append(blurred, member)
 		}
 	}
@@ -58,22 +64,13 @@ func (c *Call[T]) members() int {
 	return 1
 }
 
-// keeps reports whether a result is Kept, and so cannot be redone in float64.
-func (p *Problem) keeps() bool {
-	return slices.ContainsFunc(p.Operation.results, func(r Result) bool { return r.Kept })
-}
-
-// blursPoints reports whether rounding has moved a point that matters by over 2⁻¹⁶ of a lengthscale, or
-// by 2⁻¹⁰ where that means a refusal. Correlations change by about as much.
-func (c *Call[T]) blursPoints(name string, member int, origin []float64) bool {
-	rounded, readings, scales, d := c.In[name].At(member), c.Wide["y"].At(member), c.scales(member), len(origin)
-	allowed := 0x1p-16
-	if c.keeps() {
-		allowed = 0x1p-10
-	}
+// blursPoints reports whether rounding has moved a point that matters by more than is allowed in some
+// column. Correlations change by about as much as points move, in lengthscales.
+func (c *Call[T]) blursPoints(name string, member int, origin, allowed []float64) bool {
+	rounded, readings, d := c.In[name].At(member), c.Wide["y"].At(member), len(origin)
 	for i, exact := range c.Wide[name].At(member) {
 		moved := math.Abs(exact - origin[i%d] - float64(rounded[i]))
-		if moved > allowed*scales[i%d] && (name != "x" || !math.IsNaN(readings[i/d])) {
+		if moved > allowed[i%d] && (name != "x" || !math.IsNaN(readings[i/d])) {
 			return true
 		}
 	}
@@ -82,9 +79,9 @@ func (c *Call[T]) blursPoints(name string, member int, origin []float64) bool {
 
 // scales returns, for each column of the points, the least distance over which the process changes. That is
 // the shortest lengthscale, which a periodic factor has in radians, or the range of a basis function.
-func (c *Call[T]) scales(member int) []float64 {
-	model, d := c.model(), c.Input("x").Member[1]
-	factors, coordinates := slices.Concat(model.Terms...), max(0, d-model.Basis)
+func (c *Call[T]) scales(model *gp.Model[T], factors gp.Term, member int) []float64 {
+	d := c.Input("x").Member[1]
+	coordinates := max(0, d-model.Basis)
 	scales, lengthscales := slices.Repeat([]float64{math.Inf(1)}, d), model.Lengthscale.At(member)
 	var periods []T
 	if !model.Period.IsAbsent() {

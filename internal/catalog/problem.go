@@ -211,3 +211,8 @@ func (in Input) String() string {
 		return fmt.Sprintf("%s has shape %v", in.Name, in.Shape)
 	}
 }
+
+// Keeps reports whether one of the results is Kept.
+func (p *Problem) Keeps() bool {
+	return slices.ContainsFunc(p.Operation.results, func(r Result) bool { return r.Kept })
+}

@@ -18,6 +18,7 @@ Out = Results[Any] | Mapping[str, Any] | None
 
 # An array's address is the first field after Python's own header, where NumPy's binary interface has it for every
 # compiled extension. Asking its attribute ctypes instead, for each array, would take longer than a small solve.
+# This pointer starts one header from address 0, so its word id(array) // _WORD is that field.
 _FIRST_FIELDS, _WORD = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_size_t)), ctypes.sizeof(ctypes.c_size_t)
 
 

@@ -59,12 +59,12 @@ func newCall[T engine.Float](p *plan) (*call[T], error) {
 	if p.Check && len(p.OnCard) > 0 {
 		e = e.With(engine.WithCheck())
 	}
-	c := &call[T]{Call: catalog.Bind(p.problem, e), plan: p, backend: backendOf(e), placed: make([]engine.Batch[T], len(p.Results))}
+	c := &call[T]{Call: catalog.Bind(p.problem, e), plan: p, backend: backendOf(e), keeps: p.problem.Keeps(), placed: make([]engine.Batch[T], len(p.Results))}
 	if p.Check {
 		c.CheckCovariances()
 	}
 	for _, s := range p.Results {
-		c.results, c.keeps = append(c.results, c.Result(s.Name)), c.keeps || s.Type == handleType
+		c.results = append(c.results, c.Result(s.Name))
 	}
 	return c, nil
 }
